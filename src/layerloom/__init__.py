@@ -1,0 +1,1 @@
+"""Layerloom: draw a neural network, train it on your data, and take the weights away."""

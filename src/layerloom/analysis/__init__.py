@@ -1,0 +1,1 @@
+"""Is the model any good, and why: scores, baselines and importance."""

@@ -1,0 +1,1 @@
+"""From a file to arrays: readers, column kinds, splits, encoding and the check-up."""

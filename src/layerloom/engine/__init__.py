@@ -1,0 +1,1 @@
+"""Ops, their gradients, and the plan that runs them."""

@@ -1,0 +1,227 @@
+"""Arithmetic that kernels share, in forms that compile to vector instructions."""
+
+import math
+from typing import Any, get_args
+
+import numba
+import numpy as np
+from numba.extending import overload
+
+from layerloom.engine.cpu.compiler import OPTIONS, flat, helper
+from layerloom.engine.cpu.lanes import Lane, share
+from layerloom.engine.ops import LEAKY_SLOPE, Activation, Array
+
+# A plain 1.0 would turn single precision into double, at half the speed.
+ZERO, HALF, ONE, TWO, THREE = np.array([0, 0.5, 1, 2, 3], np.float32)
+LEAK = np.float32(LEAKY_SLOPE)
+GELU_SCALE, GELU_CUBIC = np.float32(2 * math.sqrt(2 / math.pi)), np.float32(0.044715)
+
+CHUNK = 4096
+"""This many numbers stay in the fastest cache between one loop and the next."""
+
+CODES: dict[Activation | None, int] = {
+    name: code for code, name in enumerate((None, *get_args(Activation)))
+}
+NONE, RELU, LEAKY_RELU, SIGMOID, TANH, GELU, EXP = CODES.values()
+
+
+def exp(x: Any) -> Any:
+    return math.exp(x)
+
+
+def _single_exp(x: Any) -> Any:
+    """e^x = 2^n · e^r, with n whole and r so small that a short series is exact to 7 digits."""
+    single = np.float32
+    # The floor keeps later products clear of denormal numbers, which are slow.
+    x = single(-60) if x < single(-60) else single(88) if x > single(88) else x
+    n = np.rint(x * single(1 / math.log(2)))
+    r = x - n * single(math.log(2))
+    series = single(1 / 24) + r * (single(1 / 120) + r * single(1 / 720))
+    series = ONE + r * (ONE + r * (HALF + r * (single(1 / 6) + r * series)))
+    return series * np.int32((np.int32(n) + 127) << 23).view(single)
+
+
+def _choose_exp(x: Any) -> Any:
+    """The C library's exp takes one number at a time; only double precision can afford that."""
+    return _single_exp if x == numba.float32 else exp
+
+
+overload(exp, jit_options={**OPTIONS, "forceinline": True})(_choose_exp)
+
+
+@helper
+def sigmoid(x: Any) -> Any:
+    return ONE / (ONE + exp(min(-x, np.float32(60))))
+
+
+@helper
+def tanh(x: Any) -> Any:
+    return TWO * sigmoid(TWO * x) - ONE
+
+
+@helper
+def _gelu_gate(x: Any) -> Any:
+    return sigmoid(GELU_SCALE * (x + GELU_CUBIC * x * x * x))
+
+
+@helper
+def _function(code: int, x: Any) -> Any:
+    if code == RELU:
+        return ZERO if x < 0 else x
+    if code == LEAKY_RELU:
+        return LEAK * x if x < 0 else x
+    if code == SIGMOID:
+        return sigmoid(x)
+    if code == TANH:
+        return tanh(x)
+    if code == GELU:
+        return x * _gelu_gate(x)
+    return exp(x)
+
+
+@helper
+def _slope(code: int, seen: Any) -> Any:
+    """The derivative. `seen` is the function's output, or for GELU its input."""
+    if code == NONE:
+        return ONE
+    if code == RELU:
+        return ONE if seen > 0 else ZERO
+    if code == LEAKY_RELU:
+        return ONE if seen > 0 else LEAK
+    if code == SIGMOID:
+        return seen * (ONE - seen)
+    if code == TANH:
+        return ONE - seen * seen
+    if code == GELU:
+        gate = _gelu_gate(seen)
+        steepness = GELU_SCALE * (ONE + THREE * GELU_CUBIC * seen * seen)
+        return gate + seen * gate * (ONE - gate) * steepness
+    return seen
+
+
+@helper
+def _function_of_all(code: int, x: Array, out: Array) -> None:
+    for i in range(len(x)):
+        out[i] = _function(code, x[i])
+
+
+@helper
+def _slope_of_all(code: int, seen: Array, dy: Array, dx: Array) -> None:
+    for i in range(len(dy)):
+        dx[i] = dy[i] * _slope(code, seen[i])
+
+
+# Naming the code in each branch gives each function a loop of its own, with no choice inside.
+@helper
+def activate(code: int, x: Array, out: Array) -> None:
+    if code == RELU:
+        _function_of_all(RELU, x, out)
+    elif code == LEAKY_RELU:
+        _function_of_all(LEAKY_RELU, x, out)
+    elif code == SIGMOID:
+        _function_of_all(SIGMOID, x, out)
+    elif code == TANH:
+        _function_of_all(TANH, x, out)
+    elif code == GELU:
+        _function_of_all(GELU, x, out)
+    elif code == EXP:
+        _function_of_all(EXP, x, out)
+
+
+@helper
+def activate_backward(code: int, seen: Array, dy: Array, dx: Array) -> None:
+    if code == RELU:
+        _slope_of_all(RELU, seen, dy, dx)
+    elif code == LEAKY_RELU:
+        _slope_of_all(LEAKY_RELU, seen, dy, dx)
+    elif code == SIGMOID:
+        _slope_of_all(SIGMOID, seen, dy, dx)
+    elif code == TANH:
+        _slope_of_all(TANH, seen, dy, dx)
+    elif code == GELU:
+        _slope_of_all(GELU, seen, dy, dx)
+    elif code == EXP:
+        _slope_of_all(EXP, seen, dy, dx)
+    else:
+        _slope_of_all(NONE, seen, dy, dx)
+
+
+@helper
+def softmax(x: Array, out: Array) -> Any:
+    """Fill `out` with the softmax of one row, and return the log of Σe^x."""
+    top = x[0]
+    for i in range(len(x)):
+        top = max(top, x[i])
+    total = x.dtype.type(0)
+    for i in range(len(x)):
+        out[i] = exp(x[i] - top)
+        total += out[i]
+    for i in range(len(x)):
+        out[i] /= total
+    return top + np.log(total)
+
+
+@helper
+def softmax_backward(y: Array, dy: Array, dx: Array, scale: Any) -> None:
+    agreement = y.dtype.type(0)
+    for i in range(len(y)):
+        agreement += y[i] * dy[i]
+    for i in range(len(y)):
+        dx[i] = scale * y[i] * (dy[i] - agreement)
+
+
+@helper
+def clear(x: Array) -> None:
+    numbers = flat(x)
+    for i in range(len(numbers)):
+        numbers[i] = 0
+
+
+@helper
+def copy(x: Array, out: Array) -> None:
+    for i in range(len(x)):
+        out[i] = x[i]
+
+
+@helper
+def add_to(total: Array, x: Array) -> None:
+    for i in range(len(x)):
+        total[i] += x[i]
+
+
+@helper
+def add_bias(rows: Array, bias: Array) -> None:
+    if len(bias):
+        for row in range(len(rows)):
+            add_to(rows[row], bias)
+
+
+@helper
+def add_rows(total: Array, rows: Array) -> None:
+    if len(total):
+        for row in range(len(rows)):
+            add_to(total, rows[row])
+
+
+@helper
+def add_up(lane: Lane, parts: Array, total: Array) -> None:
+    """This lane's share of summing one row per lane."""
+    start, stop = share(lane, len(total))
+    copy(parts[0, start:stop], total[start:stop])
+    for other in range(1, len(parts)):
+        add_to(total[start:stop], parts[other, start:stop])
+
+
+@helper
+def scramble(number: Any) -> Any:
+    """A 32-bit hash. Random numbers made this way depend on nothing but their seed and place."""
+    x = np.uint32(number)
+    x = np.uint32(np.uint32(x ^ (x >> np.uint32(16))) * np.uint32(0x7FEB352D))
+    x = np.uint32(np.uint32(x ^ (x >> np.uint32(15))) * np.uint32(0x846CA68B))
+    return np.uint32(x ^ (x >> np.uint32(16)))
+
+
+@helper
+def flush(x: Any) -> Any:
+    """Zero for a number too small to matter. Its products would be denormal, which is slow."""
+    return ZERO if abs(x) < np.float32(1e-20) else x

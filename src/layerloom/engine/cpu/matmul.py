@@ -1,0 +1,72 @@
+"""Matrix products inside kernels, by the BLAS that comes with SciPy."""
+
+from functools import cache
+from typing import Any
+
+import numba
+import numpy as np
+import psutil
+import scipy.linalg.cython_blas  # noqa: F401
+from llvmlite import binding, ir
+from numba.core import cgutils
+from numba.extending import get_cython_function_address
+from threadpoolctl import ThreadpoolController
+
+from layerloom.engine.cpu.compiler import helper, intrinsic
+from layerloom.engine.ops import Array
+
+for _name in ("sgemm", "dgemm"):
+    binding.add_symbol(
+        f"layerloom_{_name}", get_cython_function_address("scipy.linalg.cython_blas", _name)
+    )
+
+_AS_IT_IS, _TRANSPOSED = b"NT"
+
+BLAS = ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+@cache
+def cores() -> int:
+    physical = psutil.cpu_count(logical=False) or 1
+    return int(min([physical, *(library.get_num_threads() for library in BLAS)]))
+
+
+@intrinsic
+def _gemm(typing: Any, arguments: Any) -> Any:
+    """Call BLAS's `gemm`, which takes each of its arguments by address."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = ir.IntType(8).as_pointer()
+        places = []
+        for kind, value in zip(arguments, cgutils.unpack_tuple(builder, values[0]), strict=True):
+            if isinstance(kind, numba.types.Array):
+                place = context.make_array(kind)(context, builder, value).data
+            else:
+                place = cgutils.alloca_once_value(builder, value)
+            places.append(builder.bitcast(place, address))
+        name = "layerloom_sgemm" if arguments[5] == numba.float32 else "layerloom_dgemm"
+        kind = ir.FunctionType(ir.VoidType(), [address] * len(places))
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), places)
+
+    return numba.void(arguments), generate
+
+
+@helper
+def _layout(matrix: Array) -> tuple[Any, Any]:
+    """Whether a matrix is transposed, as BLAS's letter, and the distance between its rows."""
+    down, across = matrix.strides[0] // matrix.itemsize, matrix.strides[1] // matrix.itemsize
+    if across == 1 and down >= matrix.shape[1]:
+        return np.uint8(_AS_IT_IS), np.int32(down)
+    return np.uint8(_TRANSPOSED), np.int32(max(across, matrix.shape[0]))
+
+
+@helper
+def matmul(a: Array, b: Array, out: Array, accumulate: bool) -> None:
+    """`out = a @ b`, or `out += a @ b`. `a` and `b` may be slices or transposes."""
+    if out.size == 0:
+        return
+    (turn_a, gap_a), (turn_b, gap_b), (_, gap_out) = _layout(a), _layout(b), _layout(out)
+    rows, columns, inner = np.int32(out.shape[0]), np.int32(out.shape[1]), np.int32(a.shape[1])
+    one, keep = out.dtype.type(1), out.dtype.type(1 if accumulate else 0)
+    # BLAS stores matrices by column, so it is asked for outᵀ = bᵀ @ aᵀ.
+    _gemm((turn_b, turn_a, columns, rows, inner, one, b, gap_b, a, gap_a, keep, out, gap_out))

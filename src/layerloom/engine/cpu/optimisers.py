@@ -1,0 +1,95 @@
+"""Kernels that turn gradients into new weights. Each is one pass over flat arrays.
+
+`rates[step]` is the learning rate. `lengths` holds each lane's part of the gradient's squared
+length, and is zero where nothing is clipped.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from layerloom.engine.cpu import maths
+from layerloom.engine.cpu.compiler import helper, kernel
+from layerloom.engine.cpu.lanes import Lane, share
+from layerloom.engine.ops import Array
+
+ADAM_EPSILON = 1e-8
+
+
+@kernel
+def penalise(lane: Lane, values: Array, strengths: Array, gradients: Array) -> None:
+    start, stop = share(lane, len(values))
+    weights, slopes, l1, l2 = values[start:stop], gradients[start:stop], strengths[0], strengths[1]
+    for i in range(len(weights)):
+        slopes[i] += l1 * np.sign(weights[i]) + l2 * weights[i]
+
+
+@kernel
+def measure(lane: Lane, gradients: Array, lengths: Array) -> None:
+    start, stop = share(lane, len(gradients))
+    slopes, total = gradients[start:stop], 0.0
+    for i in range(len(slopes)):
+        total += np.float64(slopes[i]) * slopes[i]
+    lengths[lane.number] = total
+
+
+@helper
+def _clipping(lengths: Array, limit: float) -> Any:
+    total = 0.0
+    for part in lengths:
+        total += part
+    return min(1.0, limit / (np.sqrt(total) + 1e-6)) if limit else 1.0
+
+
+@kernel
+def descend(
+    lane: Lane, gradients: Array, lengths: Array, rates: Array, settings: Array, velocity: Array,
+    values: Array,
+) -> None:  # fmt: skip
+    """Gradient descent with momentum."""
+    number = values.dtype.type
+    rate, momentum = number(rates[lane.step]), number(settings[1])
+    clip = number(_clipping(lengths, settings[0]))
+    start, stop = share(lane, len(gradients))
+    weights, slopes, speeds = values[start:stop], gradients[start:stop], velocity[start:stop]
+    for i in range(len(weights)):
+        speeds[i] = maths.flush(momentum * speeds[i] + clip * slopes[i])
+        weights[i] -= rate * speeds[i]
+
+
+@kernel
+def adam(
+    lane: Lane, gradients: Array, lengths: Array, rates: Array, settings: Array, clock: Array,
+    decayed: int, means: Array, squares: Array, values: Array,
+) -> None:  # fmt: skip
+    """Adam. With a decay it is AdamW, which shrinks the first `decayed` weights."""
+    number, steps = values.dtype.type, np.float64(clock[1] + lane.step + 1)
+    clip = number(_clipping(lengths, settings[0]))
+    beta1, beta2, decay = settings[1], settings[2], settings[3]
+    # Both averages start at zero; this undoes the bias that gives them.
+    unbias = np.sqrt(1 - beta2**steps)
+    rate = number(rates[lane.step] * unbias / (1 - beta1**steps))
+    epsilon, fresh1, fresh2 = number(ADAM_EPSILON * unbias), number(1 - beta1), number(1 - beta2)
+    first, last = share(lane, len(gradients))
+    middle = min(max(decayed, first), last)
+    for start, stop, keep in ((first, middle, 1 - rates[lane.step] * decay), (middle, last, 1.0)):
+        weights, slopes, shrink = values[start:stop], gradients[start:stop], number(keep)
+        mean, square = means[start:stop], squares[start:stop]
+        for i in range(len(weights)):
+            slope = clip * slopes[i]
+            direction = maths.flush(mean[i] + fresh1 * (slope - mean[i]))
+            size = max(square[i] + fresh2 * (slope * slope - square[i]), number(1e-30))
+            mean[i], square[i] = direction, size
+            weights[i] = maths.flush(
+                shrink * weights[i] - rate * direction / (np.sqrt(size) + epsilon)
+            )
+
+
+@kernel
+def average(lane: Lane, values: Array, clock: Array, horizon: int, averaged: Array) -> None:
+    """A running average over about `horizon` steps, and over fewer while there have been few."""
+    fresh = values.dtype.type(max(1 / horizon, 5 / (clock[1] + lane.step + 5)))
+    start, stop = share(lane, len(values))
+    weights, means = values[start:stop], averaged[start:stop]
+    for i in range(len(weights)):
+        means[i] = maths.flush(means[i] + fresh * (weights[i] - means[i]))

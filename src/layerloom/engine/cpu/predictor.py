@@ -1,0 +1,110 @@
+"""Running a graph forward on any number of samples."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from layerloom.engine.cpu.matmul import cores
+from layerloom.engine.cpu.plan import Plan, State, lanes_for
+from layerloom.engine.cpu.runner import Program, on_lanes
+from layerloom.engine.cpu.workspace import Workspace
+from layerloom.engine.graph import Graph, Tensor, needed_for
+from layerloom.engine.ops import FLOAT, Array
+from layerloom.engine.weights import Layout
+from layerloom.errors import Refusal
+
+CHUNK_NUMBERS = 400_000
+"""A chunk's widest result holds about this many numbers, so that it stays in cache."""
+LARGEST_CHUNK = 2048
+
+
+@dataclass
+class _Planned:
+    program: Program
+    x: Array
+    results: list[Array]
+
+
+class Predictor:
+    """Computes the output, or any other tensors. It may be called from several threads."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        weights: Mapping[str, Array],
+        results: Sequence[Tensor] = (),
+        dtype: DTypeLike = FLOAT,
+    ) -> None:
+        self._source = graph.source
+        self._results = list(results or [graph.output])
+        tensors = needed_for(self._results)
+        self._operations = sum(tensor.operations for tensor in tensors)
+        widest = max(tensor.size for tensor in tensors)
+        self._chunk = max(1, min(LARGEST_CHUNK, CHUNK_NUMBERS // widest))
+        layout = Layout(graph)
+        self._state = State(layout, layout.pack(weights, dtype))
+        self._plans: dict[tuple[int, int, int], _Planned] = {}
+        self._lock = threading.Lock()
+
+    def load(self, weights: Mapping[str, Array]) -> None:
+        """Use other values of the same weights. This is much quicker than planning again."""
+        with self._lock:
+            self._state.values[:] = self._state.layout.pack(weights, self._state.values.dtype)
+
+    def __call__(self, x: Array) -> list[Array]:
+        if x.shape[1:] != self._source.shape:
+            raise Refusal(f"The network takes samples of {self._source.shape}, not {x.shape[1:]}.")
+        dtype = self._state.values.dtype
+        outputs = [np.empty((len(x), *tensor.shape), dtype) for tensor in self._results]
+        with self._lock:
+            if len(x) > self._chunk:
+                self._run_chunks(x, outputs)
+            elif len(x):
+                # Sizes are rounded up so that a few plans serve every number of rows.
+                batch = min(self._chunk, 1 << (len(x) - 1).bit_length())
+                lanes = min(batch, lanes_for(batch * self._operations // 50))
+                self._run(self._planned(batch, lanes, 0), x, outputs, 0)
+        return outputs
+
+    def _run_chunks(self, x: Array, outputs: list[Array]) -> None:
+        """Samples are independent here, so each thread takes whole chunks and waits for nobody."""
+        threads = min(cores(), lanes_for(len(x) * self._operations // 10))
+        plans = [self._planned(self._chunk, 1, number) for number in range(threads)]
+        starts = iter(range(0, len(x), self._chunk))
+
+        def work(number: int) -> int:
+            for start in starts:
+                self._run(plans[number], x, outputs, start)
+            return 0
+
+        on_lanes(work, threads)
+
+    def _run(self, planned: _Planned, x: Array, outputs: list[Array], start: int) -> None:
+        count = min(len(planned.x), len(x) - start)
+        planned.x[:count] = x[start : start + count]
+        planned.program.run()
+        for output, result in zip(outputs, planned.results, strict=True):
+            output[start : start + count] = result[:count]
+
+    def _planned(self, batch: int, lanes: int, thread: int) -> _Planned:
+        if (batch, lanes, thread) not in self._plans:
+            plan = Plan(replace(self._state, workspace=Workspace()), batch, lanes)
+            x = plan.array(batch, *self._source.shape)
+            results = plan.forward(x, self._source, self._results)
+            self._plans[batch, lanes, thread] = _Planned(plan.program, x, results)
+        return self._plans[batch, lanes, thread]
+
+
+def input_gradient(
+    graph: Graph, weights: Mapping[str, Array], x: Array, result: Tensor, gradient: Array
+) -> Array:
+    """How `Σ result · gradient` changes with each number of the samples, as in prediction."""
+    layout = Layout(graph)
+    plan = Plan(State(layout, layout.pack(weights, FLOAT)), len(x), 1)
+    plan.forward(np.ascontiguousarray(x, FLOAT), graph.source, [result], trace_source=True)
+    found = plan.backward(result, np.ascontiguousarray(gradient, FLOAT))[graph.source]
+    plan.program.run()
+    return found.copy()

@@ -1,0 +1,1 @@
+"""A trained model as weights, ONNX, NumPy source or PyTorch source."""

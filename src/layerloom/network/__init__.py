@@ -1,0 +1,1 @@
+"""The user's graph of layers: nodes, edits, blocks, shape check, layout and templates."""

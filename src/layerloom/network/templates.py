@@ -1,0 +1,155 @@
+"""Ready-made networks, each sized to suit the data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import prod
+
+from layerloom import layers
+from layerloom.data.encoding import Signature
+from layerloom.errors import Refusal
+from layerloom.layers import Dense, Dropout, Flatten, Input, Layer, Output
+from layerloom.network.model import Block, BlockInput, BlockOutput, Network
+from layerloom.network.sketch import Sketch, chain
+
+
+def fitted(network: Network, signature: Signature) -> Network:
+    """The network with its input and output sized for the data."""
+    sizes: dict[type[Layer], dict[str, object]] = {
+        Input: {"shape": signature.input_shape, "vocabulary": signature.vocabulary},
+        Output: {"shape": signature.output_shape, "task": signature.task},
+    }
+    nodes = tuple(
+        node.changed(layer=node.layer.changed(**sizes[type(node.layer)]))
+        if type(node.layer) in sizes
+        else node
+        for node in network.nodes
+    )
+    return network if nodes == network.nodes else Network(nodes=nodes)
+
+
+def _flat(data: Signature) -> list[Layer]:
+    return [Flatten()] if len(data.input_shape) > 1 else []
+
+
+def _linear(data: Signature, rows: int) -> list[Layer]:
+    return _flat(data)
+
+
+def _mlp(data: Signature, rows: int) -> list[Layer]:
+    return [*_flat(data), Dense(units=128), Dropout(), Dense(units=128), Dropout()]
+
+
+def _radial_basis(data: Signature, rows: int) -> list[Layer]:
+    return [*_flat(data), layers.RadialBasis(units=max(2, min(64, round(2 * rows**0.5))))]
+
+
+def _cnn(data: Signature, rows: int) -> list[Layer]:
+    hidden: list[Layer] = []
+    side, filters = min(data.input_shape[:2]), 32
+    while not hidden or side >= 12:
+        # On large pictures the first filters take long strides, which saves most of the work.
+        stride = 2 if side > 64 else 1
+        hidden.append(layers.Conv2D(filters=filters, kernel_size=2 * stride + 1, stride=stride))
+        if side >= 2:
+            hidden.append(layers.MaxPool2D())
+        side, filters = side // stride // 2, min(2 * filters, 128)
+    return [*hidden, Flatten(), Dropout(rate=0.25), Dense(units=128), Dropout(rate=0.25)]
+
+
+def _residual_block(filters: int) -> Block:
+    sketch = Sketch()
+    skip = sketch.add(BlockInput())
+    for activation in ("relu", "none"):
+        sketch.add(layers.Conv2D(filters=filters, activation="none", bias=False, initialiser="he"))
+        path = sketch.add(layers.BatchNorm(activation=activation))
+    sketch.add(layers.Add(), skip, path)
+    sketch.add(layers.Activation())
+    sketch.add(BlockOutput())
+    return Block(network=sketch.network())
+
+
+def _resnet(data: Signature, rows: int) -> list[Layer]:
+    hidden: list[Layer] = []
+    first_stride = max(1, min(data.input_shape[:2]) // 32)
+    for filters, stride in ((16, first_stride), (32, 2), (64, 2)):
+        widen = layers.Conv2D(
+            filters=filters,
+            kernel_size=max(3, stride),
+            stride=stride,
+            activation="none",
+            bias=False,
+        )
+        hidden += [widen, layers.BatchNorm(activation="relu"), _residual_block(filters)]
+    return [*hidden, layers.GlobalPool()]
+
+
+def _autoencoder(data: Signature, rows: int) -> list[Layer]:
+    size = prod(data.input_shape)
+    wide, narrow = min(256, max(16, 2 * size)), min(32, max(1, size // 3))
+    code = Dense(units=narrow, activation="none")
+    return [*_flat(data), Dense(units=wide), code, Dense(units=wide)]
+
+
+def _lstm(data: Signature, rows: int) -> list[Layer]:
+    if data.vocabulary:
+        embedding = layers.Embedding(size=64, positions=False)
+        return [embedding, layers.LSTM(units=128, every_step=True)]
+    return [layers.LSTM(units=32)]
+
+
+def _gpt(data: Signature, rows: int) -> list[Layer]:
+    width, sketch = 128, Sketch()
+    skip = sketch.add(BlockInput())
+    sketch.add(layers.LayerNorm())
+    attended = sketch.add(layers.MultiHeadAttention(heads=4, causal=True, initialiser="fan_in"))
+    skip = sketch.add(layers.Add(), skip, attended)
+    sketch.add(layers.LayerNorm())
+    sketch.add(Dense(units=4 * width, activation="gelu"))
+    sketch.add(layers.Add(), skip, sketch.add(Dense(units=width, activation="none")))
+    sketch.add(BlockOutput())
+    transformer = Block(network=sketch.network(), repeat=4)
+    return [layers.Embedding(size=width), transformer, layers.LayerNorm()]
+
+
+@dataclass(frozen=True)
+class Template:
+    title: str
+    needs: str
+    """The data that it is for, in words."""
+    suits: Callable[[Signature], bool]
+    hidden: Callable[[Signature, int], list[Layer]]
+
+    def network(self, data: Signature, rows: int) -> Network:
+        if not self.suits(data):
+            raise Refusal(f"The {self.title} template needs {self.needs}. Choose another.")
+        return fitted(chain([Input(), *self.hidden(data, rows), Output()]), data)
+
+
+def _is_not_text(data: Signature) -> bool:
+    return not data.vocabulary
+
+
+def _is_pictures(data: Signature) -> bool:
+    return len(data.input_shape) == 3
+
+
+def _is_sequence(data: Signature) -> bool:
+    return len(data.input_shape) == 2 or bool(data.vocabulary)
+
+
+def _gives_its_input_back(data: Signature) -> bool:
+    return data.task == "regression" and data.output_shape == data.input_shape
+
+
+TEMPLATES = {
+    "linear": Template("Linear", "a table or pictures", _is_not_text, _linear),
+    "mlp": Template("MLP", "a table or pictures", _is_not_text, _mlp),
+    "rbf": Template("Radial basis", "a table or pictures", _is_not_text, _radial_basis),
+    "cnn": Template("CNN", "pictures", _is_pictures, _cnn),
+    "resnet": Template("ResNet", "pictures", _is_pictures, _resnet),
+    "autoencoder": Template(
+        "Autoencoder", "the task to be reconstruction", _gives_its_input_back, _autoencoder
+    ),
+    "lstm": Template("LSTM", "windows over a series, or a text", _is_sequence, _lstm),
+    "gpt": Template("GPT", "a text", lambda data: bool(data.vocabulary), _gpt),
+}

@@ -1,0 +1,1 @@
+"""A project and its runs, and the .loom file that holds them."""

@@ -1,0 +1,1 @@
+"""The trainer, its settings and its records, and the trained model."""
