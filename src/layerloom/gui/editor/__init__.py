@@ -1,0 +1,1 @@
+"""The node editor: palette, canvas, inspector and summary."""
