@@ -1,9 +1,14 @@
 import gc
 import os
+import tempfile
 
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Settings, recent files and autosaves go to a scratch folder. The kernels' cache is shared.
+_home = tempfile.TemporaryDirectory(prefix="layerloom-tests-")
+for _folder in ("CONFIG", "DATA", "STATE"):
+    os.environ[f"XDG_{_folder}_HOME"] = os.path.join(_home.name, _folder.lower())  # noqa: PTH118
 
 
 @pytest.fixture

@@ -75,7 +75,7 @@ class Cycle(Frozen):
 
     def apply(self, values: Array) -> Array:
         angle = values * (2 * np.pi / self.period)
-        return np.nan_to_num(np.stack([np.sin(angle), np.cos(angle)], axis=-1))
+        return np.asarray(np.nan_to_num(np.stack([np.sin(angle), np.cos(angle)], axis=-1)))
 
 
 class LookUp(Frozen):

@@ -33,6 +33,7 @@ class Document(QObject):
     """Another run is shown, or the shown one started or stopped training."""
     snapshot_changed = Signal()
     """The shown run has new weights and curves. It follows `shown_changed` too."""
+    compared_changed = Signal()
     hints_changed = Signal()
     noticed = Signal(str)
     """A line for the status bar."""
@@ -55,6 +56,8 @@ class Document(QObject):
         """The run that plots, results, predictions and exports are about."""
         self.training = False
         """Whether the shown run's weights are changing right now."""
+        self.compared: tuple[str, ...] = ()
+        """Ids of the runs whose curves are drawn beside the shown run's."""
         self.hints: dict[str, str] = {}
         """By node id, what training has found wrong with that layer."""
 
@@ -144,6 +147,11 @@ class Document(QObject):
         if before != (run and run.id, training):
             self.shown_changed.emit()
         self.snapshot_changed.emit()
+
+    def compare(self, run_ids: tuple[str, ...]) -> None:
+        if run_ids != self.compared:
+            self.compared = run_ids
+            self.compared_changed.emit()
 
     def set_hints(self, hints: dict[str, str]) -> None:
         if hints != self.hints:

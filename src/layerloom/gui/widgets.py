@@ -4,8 +4,10 @@ import html
 from collections.abc import Callable
 from typing import Literal
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QToolButton, QVBoxLayout, QWidget
+
+from layerloom.gui.icons import icon
 
 Role = Literal["body", "title", "heading", "muted", "good", "warning", "fault"]
 
@@ -30,6 +32,26 @@ def button(text: str, clicked: Callable[[], object], primary: bool = False) -> Q
     widget.setProperty("primary", primary)
     widget.clicked.connect(lambda: clicked())
     return widget
+
+
+def icon_button(name: str, text: str, clicked: Callable[[], object] | None = None) -> QToolButton:
+    """A button that shows only an icon. `text` is its tooltip and its name for screen readers."""
+    widget = QToolButton()
+    widget.setIcon(icon(name))
+    widget.setIconSize(QSize(18, 18))
+    widget.setText(text)
+    widget.setToolTip(tooltip(text))
+    widget.setAccessibleName(text)
+    if clicked:
+        widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def card() -> QFrame:
+    """A rounded panel on the surface colour."""
+    frame = QFrame()
+    frame.setProperty("role", "card")
+    return frame
 
 
 def tooltip(text: str) -> str:

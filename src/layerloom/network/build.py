@@ -144,7 +144,7 @@ class Built:
 
 def weights_that_fit(old: Built, values: Mapping[str, Array], new: Built) -> dict[str, Array]:
     """The weights of an earlier network that its edited form can use, under their new names."""
-    kept = {}
+    kept: dict[str, Array] = {}
     for node_id, report in new.reports.items():
         if node_id not in old.reports:
             continue

@@ -38,7 +38,7 @@ class Predictor:
         results: Sequence[Tensor] = (),
         dtype: DTypeLike = FLOAT,
     ) -> None:
-        self._source = graph.source
+        self.graph, self._source = graph, graph.source
         self._results = list(results or [graph.output])
         tensors = needed_for(self._results)
         self._operations = sum(tensor.operations for tensor in tensors)
