@@ -1,0 +1,1 @@
+"""A model as Python source, for NumPy or for PyTorch."""
