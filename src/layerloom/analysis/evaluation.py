@@ -1,0 +1,132 @@
+"""Whether a network is any good: its scores beside the baselines', with intervals and a verdict."""
+
+from collections.abc import Mapping, Sequence
+from math import exp
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from layerloom.analysis import baselines, metrics
+from layerloom.analysis.cases import (
+    Answers,
+    Cases,
+    Kind,
+    answer,
+    held_back,
+    kind_of,
+    share_of,
+    spread_over,
+    truth_of,
+)
+from layerloom.analysis.wording import LOWER_IS_BETTER, verdict
+from layerloom.data.dataset import Dataset
+from layerloom.data.encoding import Classes, Numbers
+from layerloom.engine.ops import Array
+from layerloom.progress import Progress, quietly
+from layerloom.training.model import Model
+
+FEW_ROWS = 200
+"""With fewer, an accuracy is uncertain by about five points either way."""
+FEWEST_FOR_INTERVALS = 5
+LOPSIDED = 0.9
+"""Where a constant guess is this accurate, accuracy says little and macro F1 decides."""
+
+_fitted: WeakKeyDictionary[Dataset, dict[int, baselines.Baselines]] = WeakKeyDictionary()
+"""Runs on the same data share their baselines."""
+
+
+def scores(model: Model, dataset: Dataset, progress: Progress = quietly) -> dict[str, Any]:
+    """The scores on the held-back test rows, as `layerloom evaluate --json` prints them."""
+    answers = answer(model, held_back(dataset), share_of(progress, 0, 0.4))
+    return judge(model, answers, dataset, share_of(progress, 0.4, 1))
+
+
+def judge(
+    model: Model, answers: Answers, dataset: Dataset | None, progress: Progress = quietly
+) -> dict[str, Any]:
+    """`dataset` is what the model was trained on, or None if that is no longer to be had."""
+    cases = answers.cases
+    kind, target = kind_of(cases.encoder), cases.encoder.target
+    rivals, notes = rival_guesses(model, cases, dataset, share_of(progress, 0, 0.7))
+    progress(0.7, "Measuring the uncertainty")
+    found = compare(kind, cases.truth, {"network": answers.guesses, **rivals}, cases.origin)
+    progress(0.9, "Scoring")
+    if answers.probabilities is not None:
+        found["log_loss"] = metrics.log_loss(cases.truth, answers.probabilities)
+    if kind == "text":
+        found["perplexity"] = exp(found["log_loss"])
+    elif isinstance(target, Classes):
+        found["classes"] = metrics.per_class(target.names, cases.truth, answers.guesses)
+    elif isinstance(target, Numbers) and len(target.columns) > 1:
+        found["targets"] = {
+            name: metrics.measure(kind, cases.truth[:, [n]], answers.guesses[:, [n]])
+            for n, name in enumerate(target.columns)
+        }
+        notes.append("Each score is the mean over the targets.")
+    return found | {"warnings": _warnings(cases, dataset), "notes": [*cases.notes, *notes]}
+
+
+def compare(kind: Kind, truth: Array, guesses: Mapping[str, Array], origin: str) -> dict[str, Any]:
+    """`guesses` holds the "network" and its rivals."""
+    figures = {name: metrics.measure(kind, truth, each) for name, each in guesses.items()}
+    rivals = {name: each for name, each in figures.items() if name != "network"}
+    key = _headline(kind, truth, figures["constant"])
+    found: dict[str, Any] = {
+        **figures["network"],
+        "baselines": rivals,
+        "kind": kind,
+        "rows": len(truth),
+        "origin": origin,
+        "headline": key,
+        "few_rows": len(truth) < FEW_ROWS,
+    }
+    if len(truth) < FEWEST_FOR_INTERVALS:
+        sentence = "No verdict: there are too few rows to tell a good network from a lucky one."
+        return found | {"intervals": {}, "outcome": "same", "verdict": sentence}
+    resampled = metrics.resample(kind, truth, guesses)
+    found["intervals"] = {
+        name: {score: metrics.interval(values) for score, values in each.items()}
+        for name, each in resampled.items()
+    }
+    sign = -1 if key in LOWER_IS_BETTER else 1
+    best = max(rivals, key=lambda name: sign * (rivals[name][key] or 0))
+    gain = metrics.interval(sign * (resampled["network"][key] - resampled[best][key]))
+    found["gain"] = {"over": best, "interval": gain}
+    found["outcome"], found["verdict"] = verdict(found, best, gain)
+    return found
+
+
+def _headline(kind: Kind, truth: Array, constant: metrics.Figures) -> str:
+    if kind in ("classes", "text"):
+        return "macro_f1" if (constant["accuracy"] or 0) >= LOPSIDED else "accuracy"
+    # Several targets may have different units, and R² has none.
+    return "r2" if kind == "numbers" and truth.shape[1] > 1 and len(truth) > 1 else "rmse"
+
+
+def rival_guesses(
+    model: Model, cases: Cases, dataset: Dataset | None, progress: Progress
+) -> tuple[dict[str, Array], list[str]]:
+    """The baselines' answers to the cases, and notes on how they were come by."""
+    narrowest = 0
+    if kind_of(cases.encoder) == "reconstruction":
+        narrowest = min(tensor.size for tensor in model.built.graph.tensors)
+    if dataset is None:
+        note = "The training data is absent, so the baselines were cross-validated on these rows."
+        return baselines.fitted_on_each_other(cases, narrowest, progress), [note]
+    rows = dataset.samples.train
+    if cases.origin != "validation":
+        rows = np.concatenate([rows, dataset.samples.validation])
+    used = spread_over(rows, baselines.rows_to_fit(dataset.encoder))
+    known = _fitted.setdefault(dataset, {})
+    if narrowest not in known:
+        examples = Cases(dataset.encoder, used, dataset.raw, truth_of(dataset, used))
+        known[narrowest] = baselines.fit(examples, narrowest, progress)
+    notes = []
+    if len(used) < len(rows) and kind_of(cases.encoder) != "text":
+        notes.append(f"The baselines learnt from {len(used):,} of the {len(rows):,} other rows.")
+    return known[narrowest].guesses(cases, share_of(progress, 0.8, 1)), notes
+
+
+def _warnings(cases: Cases, dataset: Dataset | None) -> Sequence[str]:
+    return []

@@ -1,0 +1,74 @@
+"""How scores are put into words, in the window, the report and the terminal alike."""
+
+from collections.abc import Mapping, Sequence
+from math import floor, log10
+from typing import Any
+
+Scores = Mapping[str, Any]
+"""What `layerloom evaluate --json` prints."""
+
+SCORE_NAMES = {
+    "accuracy": "Accuracy",
+    "macro_f1": "Macro F1",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+}
+LOWER_IS_BETTER = ("rmse", "mae")
+
+
+def guesser_name(guesser: str, kind: str) -> str:
+    linear = {"text": "Letter pairs", "reconstruction": "Linear (PCA)"}.get(kind, "Linear model")
+    names = {"constant": "Constant guess", "linear": linear, "last_value": "Last value again"}
+    return names.get(guesser, "Network")
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """About so many significant digits, without an exponent unless the size calls for one."""
+    if value is None or value != value:
+        return "–"
+    if not 1e-4 <= abs(value) < 1e12:
+        return f"{value:.{digits}g}"
+    return f"{value:,.{max(0, digits - 1 - floor(log10(abs(value))))}f}"
+
+
+def score_text(key: str, value: float | None) -> str:
+    if value is None or key in LOWER_IS_BETTER:
+        return number(value)
+    if key == "accuracy":
+        return f"{min(value, 0.999) if value < 1 else value:.1%}"  # 100% means every row.
+    return f"{value:z.3f}" if abs(value) < 100 else number(value, 3)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def rows_judged(scores: Scores) -> str:
+    """Such as "69 test rows"."""
+    noun = "character" if scores["kind"] == "text" else "row"
+    return counted(scores["rows"], f"{scores['origin']} {noun}")
+
+
+def verdict(scores: Scores, rival: str, gain: Sequence[float]) -> tuple[str, str]:
+    """A word and a sentence, from the interval of the network's gain over its best rival."""
+    key = scores["headline"]
+    what = "accuracy" if key == "accuracy" else SCORE_NAMES[key].replace("Macro", "macro")
+    ours, theirs = score_text(key, scores[key]), score_text(key, scores["baselines"][rival][key])
+    linear = "guessing from the letter before" if scores["kind"] == "text" else "a linear model"
+    other = {"constant": "a constant guess", "last_value": "repeating the last value"}.get(
+        rival, linear
+    )
+    both = f"the network's {what} is {ours}, against {theirs} for {other}"
+    if gain[0] > 0:
+        return "better", f"Worth it: {both}."
+    if gain[1] < 0:
+        return "worse", f"Not worth it: {both}."
+    if ours == theirs:
+        return "same", f"No clear gain: the network's {what} is {ours}, and so is that of {other}."
+    return "same", f"No clear gain: {both}, a gap that chance could explain."
