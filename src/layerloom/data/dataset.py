@@ -1,12 +1,14 @@
 """Data that is ready to train on."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from layerloom.data.encoding import Encoder, Raw
-from layerloom.data.recipe import Recipe
+from layerloom.data.encoding import Classes, Encoder, Raw
+from layerloom.data.findings import Finding
+from layerloom.data.recipe import Recipe, Role
+from layerloom.data.table import Table
 from layerloom.engine.ops import FLOAT, Array
 
 
@@ -39,3 +41,31 @@ class Dataset:
     """The given rows of `samples` as the user had them, before encoding."""
     fingerprint: str
     """Changes when the data's contents do."""
+    findings: tuple[Finding, ...] = ()
+    source: object = None
+    """What `load.read` gave. It can be prepared again with another recipe."""
+    settled: Recipe | None = None
+    """The recipe with its guesses filled in: targets, task, split, window and so on."""
+    table: Table | None = None
+    """The table behind the samples, with the chosen kinds. A test file's rows come last."""
+    origin: Array | None = None
+    """For each row of `samples`, its row in `table`. For a series, that is the row forecast."""
+    roles: Mapping[str, Role] = field(default_factory=dict)
+
+    def cells(self, rows: Array) -> dict[str, list[str]]:
+        """Every column of the table behind these rows of `samples`, as text. Empty if no table."""
+        if self.table is None:
+            return {}
+        return self.table.texts(rows if self.origin is None else self.origin[rows])
+
+    def truth(self, rows: Array) -> Array:
+        """The right answers for these rows of `samples`, in the form that `Model.predict` gives."""
+        y, target = self.samples.y, self.encoder.target
+        if y is None:
+            return self.samples.inputs(rows)
+        if isinstance(target, Classes):
+            return np.asarray(np.array(target.names, object)[y[rows]])
+        if self.table is not None and self.origin is not None and self.settled:
+            columns = [self.table[name] for name in self.settled.targets]
+            return np.stack([column.values[self.origin[rows]] for column in columns], axis=-1)
+        return target.decode(y[rows])

@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from layerloom.data.recipe import Background, DateOrder, Reading, ResizeRule
 from layerloom.data.steps import Step
 from layerloom.engine.ops import FLOAT, Array, Shape
 from layerloom.frozen import Frozen
@@ -19,6 +20,22 @@ Raw = Mapping[str, Array] | Array
 Task = Literal["classification", "regression"]
 
 
+class Anchor(Frozen):
+    """Measures a series from its latest value, so that a trend never leaves the trained range.
+
+    `last` is the window's last value, or `fallback` if that is missing. A value becomes
+    `(value - last) / unit`, where `unit` is `max(|last|, floor)`, or 1 if there is no floor.
+    """
+
+    fallback: float
+    floor: float | None = Field(None, gt=0)
+
+    def last_and_unit(self, windows: Array) -> tuple[Array, Array]:
+        """Each as (rows, 1)."""
+        last = np.where(np.isnan(windows[:, -1:]), self.fallback, windows[:, -1:])
+        return last, np.maximum(np.abs(last), self.floor) if self.floor else np.ones_like(last)
+
+
 class InputColumn(Frozen):
     name: str
     kind: Literal["number", "category", "date"]
@@ -26,10 +43,29 @@ class InputColumn(Frozen):
     lowest: float | None = None
     highest: float | None = None
     """The range of a number or a date in the training rows."""
+    missing_codes: tuple[float, ...] = ()
+    """Numbers that count as missing, such as -999. They become NaN before anything else."""
+    anchor: Anchor | None = None
+    """For a series that is being forecast. It applies before the steps."""
+    missing_words: tuple[str, ...] = ()
+    date_order: DateOrder | None = None
+    """How the column's text was read in training. Only readers of files need these two."""
 
     @property
     def feature_names(self) -> list[str]:
         return [name for step in self.steps for name in step.names(self.name)]
+
+    def without_codes(self, values: Array) -> Array:
+        if not self.missing_codes:
+            return values
+        return np.where(np.isin(values, self.missing_codes), np.nan, values)
+
+    def encode(self, values: Array) -> Array:
+        values = self.without_codes(values)
+        if self.anchor:
+            last, unit = self.anchor.last_and_unit(values)
+            values = (values - last) / unit
+        return np.concatenate([step.apply(values) for step in self.steps], axis=-1, dtype=FLOAT)
 
 
 class TableInputs(Frozen):
@@ -38,6 +74,11 @@ class TableInputs(Frozen):
     kind: Literal["table"] = "table"
     columns: tuple[InputColumn, ...]
     window: int = 0
+    reading: Reading = Reading()
+    file_columns: tuple[str, ...] = ()
+    """How the training file was written, and all its columns, so that new rows read alike."""
+    time_column: str | None = None
+    """The column that puts a series in order."""
 
     @property
     def feature_names(self) -> list[str]:
@@ -50,11 +91,7 @@ class TableInputs(Frozen):
 
     def encode(self, raw: Raw) -> Array:
         assert isinstance(raw, Mapping)
-        parts = [
-            step.apply(raw[column.name]).astype(FLOAT)
-            for column in self.columns
-            for step in column.steps
-        ]
+        parts = [column.encode(raw[column.name]) for column in self.columns]
         return np.concatenate(parts, axis=-1)
 
 
@@ -65,6 +102,10 @@ class ArrayInputs(Frozen):
     shape: Shape
     centre: float = 0.0
     spread: float = Field(1.0, gt=0)
+    resize: ResizeRule = "crop"
+    background: Background = "white"
+    bits: int = 8
+    """How pictures were read in training: 8 or 16 bits deep, or 32 for fractions."""
 
     def encode(self, raw: Raw) -> Array:
         return ((np.asarray(raw, np.float64) - self.centre) / self.spread).astype(FLOAT)
@@ -91,18 +132,25 @@ class Classes(Frozen):
     kind: Literal["classes"] = "classes"
     column: str
     names: tuple[str, ...]
+    missing_words: tuple[str, ...] = ()
+    """Cells that meant "no target" in training, besides the usual words."""
 
     def decode(self, outputs: Array) -> Array:
         return np.asarray(np.array(self.names, object)[outputs.argmax(axis=-1)])
 
 
 class Numbers(Frozen):
-    """One number per column: `output * spread + centre`, as (rows, columns)."""
+    """One number per column: `output * spread + centre`, as (rows, columns).
+
+    If an input of the same name has an `Anchor`, that is a change: see `Encoder.decode`.
+    """
 
     kind: Literal["numbers"] = "numbers"
     columns: tuple[str, ...]
     centres: tuple[float, ...]
     spreads: tuple[float, ...]
+    missing_words: tuple[str, ...] = ()
+    """Cells that meant "no target" in training, besides the usual words."""
 
     def decode(self, outputs: Array) -> Array:
         return np.asarray(outputs * np.array(self.spreads) + np.array(self.centres))
@@ -130,6 +178,23 @@ class Signature:
 class Encoder(Frozen):
     inputs: Annotated[TableInputs | ArrayInputs | TextInputs, Field(discriminator="kind")]
     target: Annotated[Classes | Numbers | Reconstruction, Field(discriminator="kind")]
+
+    @property
+    def anchored(self) -> dict[int, InputColumn]:
+        """By its place among the targets, each input whose change the network predicts."""
+        if not (isinstance(self.inputs, TableInputs) and isinstance(self.target, Numbers)):
+            return {}
+        places = {name: place for place, name in enumerate(self.target.columns)}
+        return {places[one.name]: one for one in self.inputs.columns if one.anchor}
+
+    def decode(self, outputs: Array, raw: Raw) -> Array:
+        """The answers, in the user's terms, that `outputs` give for the samples `raw`."""
+        answers = self.target.decode(outputs)
+        for place, column in self.anchored.items():
+            assert column.anchor and isinstance(raw, Mapping)
+            last, unit = column.anchor.last_and_unit(column.without_codes(raw[column.name]))
+            answers[:, place] = last[:, 0] + answers[:, place] * unit[:, 0]
+        return answers
 
     @property
     def signature(self) -> Signature:
