@@ -1,0 +1,1 @@
+"""Themed plots that every page draws with."""
