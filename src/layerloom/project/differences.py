@@ -1,0 +1,83 @@
+"""What differs between two designs."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from layerloom.frozen import Frozen
+from layerloom.layers.base import choice_text
+from layerloom.network.model import Block, Network
+from layerloom.project.model import Design
+
+LONGEST_VALUE = 40
+
+
+def same_layers(first: Network, second: Network) -> bool:
+    """Whether two networks compute alike. Where nodes stand and what they are called is ignored."""
+    return _essence(first) == _essence(second)
+
+
+def _essence(network: Network) -> list[object]:
+    return [
+        (node.id, node.inputs, layer.repeat, layer.frozen, _essence(layer.network))
+        if isinstance(layer := node.layer, Block)
+        else (node.id, node.inputs, layer)
+        for node in network.nodes
+    ]
+
+
+def differences(designs: list[Design]) -> dict[str, list[str]]:
+    """For each thing on which the designs disagree, its value in each of them, in words."""
+    described = [dict(_describe(design)) for design in designs]
+    table = {}
+    for topic in dict.fromkeys(topic for each in described for topic in each):
+        values = [each.get(topic) for each in described]
+        # A layer that only some designs have takes one line, not one for each of its settings.
+        layer = topic.rpartition(": ")[0]
+        telling = [value for value in values if value is not None] if layer else values
+        if any(value != telling[0] for value in telling):
+            table[topic] = [_text(topic, value) for value in values]
+    return table
+
+
+def _describe(design: Design) -> Iterator[tuple[str, object]]:
+    yield from _layers(design.network, "")
+    yield from _fields(design.settings, "")
+    if design.recipe:
+        yield from _fields(design.recipe, "data ")
+
+
+def _layers(network: Network, prefix: str) -> Iterator[tuple[str, object]]:
+    names = {node.id: node.name for node in network.nodes}
+    for node in network.nodes:
+        name = prefix + node.name
+        yield name, node.layer.title
+        yield f"{name}: wired to", tuple(names.get(source or "", "") for source in node.inputs)
+        yield from _fields(node.layer, f"{name}: ")
+        if isinstance(node.layer, Block):
+            yield from _layers(node.layer.network, f"{name}.")
+
+
+def _fields(record: Frozen, prefix: str) -> Iterator[tuple[str, object]]:
+    for name, value in record:
+        if not isinstance(value, Network):
+            yield prefix + name.replace("_", " "), value
+
+
+def _text(topic: str, value: object) -> str:
+    if value is None or value in ("", ()):
+        return "–"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:g}"
+    if isinstance(value, Frozen | dict):
+        return "set"
+    if isinstance(value, tuple):
+        text = ", ".join(_text(topic, part) for part in value)
+    elif topic.endswith("path"):
+        text = PurePath(str(value)).name
+    elif topic.startswith("data ") or topic.endswith("wired to"):
+        text = str(value)
+    else:
+        text = choice_text(str(value))
+    return text if len(text) <= LONGEST_VALUE else text[: LONGEST_VALUE - 1] + "…"

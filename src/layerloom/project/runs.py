@@ -1,0 +1,74 @@
+"""Training, scoring and keeping runs, without a window."""
+
+from dataclasses import replace
+
+from layerloom.data.dataset import Dataset
+from layerloom.errors import Refusal
+from layerloom.progress import Progress, quietly
+from layerloom.project.model import Design, Run
+from layerloom.project.places import absolute, missing_file
+from layerloom.project.starts import Start
+from layerloom.training.records import Checkpoint
+
+CHECKPOINT_BYTES_PER_PROJECT = 128_000_000
+
+
+def train(design: Design, dataset: Dataset, name: str = "Run 1") -> Run:
+    """Train from fresh weights to the end. `Session` does the same a slice at a time."""
+    from layerloom.project.session import Session  # It loads the compiled kernels.
+
+    session = Session(name, design.changed(recipe=dataset.recipe), dataset, Start())
+    for _ in session.run():
+        pass
+    return session.record()
+
+
+def scored(run: Run, dataset: Dataset, progress: Progress = quietly) -> Run:
+    """The run with its scores on the test rows, if there are any."""
+    from layerloom.analysis.evaluation import scores
+
+    if not len(dataset.test):
+        return run
+    return replace(run, scores=scores(run.model, dataset, progress))
+
+
+def dataset_of(run: Run, progress: Progress = quietly, path: str = "") -> Dataset:
+    """The very data that a run was trained on, read again. `path` is where it has moved to."""
+    from layerloom.data.load import load
+
+    if not (recipe := run.design.recipe):
+        raise Refusal(f"{run.name} does not say what data it was trained on.")
+    if path:
+        recipe = absolute(recipe.changed(path=path))
+    if missing := missing_file(recipe):
+        raise Refusal(
+            f"The data of {run.name} is not at {missing}. Put it back, or say where it is now."
+        )
+    dataset = load(recipe, progress)
+    if dataset.fingerprint != run.fingerprint:
+        raise Refusal(
+            f"{recipe.path} has changed since {run.name} was trained on it. "
+            "Use the data as it was, or train a new run."
+        )
+    return dataset
+
+
+def with_run(runs: tuple[Run, ...], run: Run) -> tuple[Run, ...]:
+    """The runs with this one added or brought up to date.
+
+    Checkpoints take far more room than weights, so the oldest runs give theirs up in time.
+    """
+    room = CHECKPOINT_BYTES_PER_PROJECT - sum(map(checkpoint_bytes, run.checkpoints))
+    kept = []
+    for each in reversed(list(({each.id: each for each in runs} | {run.id: run}).values())):
+        if each is not run and each.checkpoints:
+            room -= sum(map(checkpoint_bytes, each.checkpoints))
+            if room < 0:
+                each = replace(each, checkpoints=())
+        kept.append(each)
+    return tuple(reversed(kept))
+
+
+def checkpoint_bytes(checkpoint: Checkpoint) -> int:
+    arrays = [*checkpoint.state.values(), *checkpoint.snapshot.weights.values()]
+    return sum({id(array): array.nbytes for array in arrays}.values())

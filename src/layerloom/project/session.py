@@ -1,0 +1,114 @@
+"""A run while it trains. The window's thread and the command line both loop over one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from layerloom.data.dataset import Dataset
+from layerloom.project.model import Design, Run
+from layerloom.project.runs import checkpoint_bytes
+from layerloom.project.starts import Start, split_of
+from layerloom.training.records import Checkpoint
+from layerloom.training.trainer import Trainer
+
+MOST_CHECKPOINTS = 10
+CHECKPOINT_BYTES_PER_RUN = 48_000_000
+LARGEST_CHECKPOINT = 200_000_000
+
+
+class Session:
+    """A trainer, and the records that turn its state into a `Run`."""
+
+    def __init__(self, name: str, design: Design, dataset: Dataset, start: Start) -> None:
+        parent = start.parent
+        going_on = parent if start.kind in ("resume", "branch") else None
+        rate = design.settings.learning_rate
+        if going_on and start.kind == "resume":
+            design = going_on.design
+        kept = start.weights
+        self.trainer = trainer = Trainer(design.network, dataset.samples, design.settings, kept)
+        if going_on and going_on.state:
+            trainer.restore(Checkpoint(going_on.snapshot, going_on.state))
+        first = self._checkpoint()
+        if going_on and start.kind == "resume":
+            self._run = going_on
+        else:
+            self._run = Run(
+                name,
+                design,
+                dataset.encoder,
+                dataset.fingerprint,
+                first.snapshot,
+                origin=start.description if parent else "",
+                split=split_of(dataset),
+                inherited=start.inherited,
+            )
+        self.set_learning_rate(rate)
+        size = checkpoint_bytes(first)
+        room = max(2, min(MOST_CHECKPOINTS, CHECKPOINT_BYTES_PER_RUN // size))
+        self._room = room if size <= LARGEST_CHECKPOINT else 0
+        self._checkpoints = list(self._run.checkpoints or [first])[: self._room]
+        self._plan_next_checkpoint()
+
+    def run(self, steps: int | None = None) -> Iterator[int]:
+        """Like `Trainer.run`, keeping checkpoints on the way. It may be left at any yield."""
+        trainer = self.trainer
+        goal = trainer.total_steps if steps is None else trainer.step + steps
+        while True:
+            yield from trainer.run(min(goal, self._next_checkpoint) - trainer.step)
+            if trainer.status != "unfinished":
+                return
+            if trainer.step == self._next_checkpoint:
+                self._checkpoints.append(self._checkpoint())
+                self._plan_next_checkpoint()
+            if trainer.step >= goal:
+                return
+
+    def set_learning_rate(self, rate: float) -> None:
+        run, trainer = self._run, self.trainer
+        if rate == trainer.learning_rate:
+            return
+        changes, before = list(run.rate_changes), trainer.learning_rate
+        if changes and changes[-1][0] == trainer.step:  # No step has used the last change.
+            before = changes.pop()[1]
+        if trainer.step and before != rate:
+            changes.append((trainer.step, before, rate))
+        trainer.learning_rate = rate
+        design = run.design.changed(settings=run.design.settings.changed(learning_rate=rate))
+        self._run = replace(run, design=design, rate_changes=tuple(changes))
+
+    def glimpse(self) -> Run:
+        """The run as it stands, to look at."""
+        snapshot, checkpoints = self.trainer.snapshot(), tuple(self._checkpoints)
+        return replace(self._run, snapshot=snapshot, state=None, checkpoints=checkpoints)
+
+    def record(self) -> Run:
+        """The run as it stands, to keep. An unfinished one can be resumed from it."""
+        if self.trainer.status != "unfinished":
+            return self.glimpse()
+        now = self._checkpoint()
+        earlier = tuple(self._checkpoints)
+        return replace(self._run, snapshot=now.snapshot, state=now.state, checkpoints=earlier)
+
+    def _checkpoint(self) -> Checkpoint:
+        """Equal arrays, such as the latest weights and the best, are held and saved once."""
+        checkpoint = self.trainer.checkpoint()
+        state = dict(checkpoint.state)
+        for name in ("best", "last_good"):
+            if np.array_equal(state[name], state["values"]):
+                state[name] = state["values"]
+        return Checkpoint(checkpoint.snapshot, state)
+
+    def _plan_next_checkpoint(self) -> None:
+        """They are evenly spaced. When there are too many, every other one goes."""
+        trainer, kept = self.trainer, self._checkpoints
+        if not self._room:
+            self._next_checkpoint = trainer.total_steps
+            return
+        spacing = max(1, min(trainer.steps_per_epoch, -(-trainer.total_steps // self._room)))
+        first = kept[0].snapshot.step
+        while trainer.step // spacing - first // spacing >= self._room:
+            spacing *= 2
+        kept[1:] = [each for each in kept[1:] if each.snapshot.step % spacing == 0]
+        self._next_checkpoint = (trainer.step // spacing + 1) * spacing
