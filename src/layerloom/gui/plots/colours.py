@@ -33,6 +33,15 @@ def rgb(which: Colour) -> Array:
     return np.array([found.red(), found.green(), found.blue()], np.float32)
 
 
+def class_pixels(probabilities: Array) -> Array:
+    """Bytes of red, green and blue. They stay pale, so that points show on top of them."""
+    count, paper = probabilities.shape[-1], rgb("surface")
+    inks = np.array([rgb(place) for place in range(count)]) - paper
+    best = np.sort(np.nan_to_num(probabilities), axis=-1)[..., -2:]
+    lead = np.sqrt(best[..., 1:] - best[..., :1] if count > 1 else best)
+    return np.asarray(paper + 0.42 * lead * inks[probabilities.argmax(axis=-1)], np.uint8)
+
+
 @dataclass(frozen=True)
 class Scale:
     """Signed numbers run from orange through the background at zero to blue, everywhere."""
@@ -65,7 +74,10 @@ class Scale:
         return np.fmin(places, SHADES).astype(np.uint8)
 
     def colour(self, value: float) -> QColor:
-        return QColor(*self.shades()[self.places(np.array([value]))[0]].tolist())
+        return self.shade(self.places(np.array([value]))[0])
+
+    def shade(self, place: int) -> QColor:
+        return QColor(*self.shades()[place].tolist())
 
 
 def _reach(values: Array) -> float:

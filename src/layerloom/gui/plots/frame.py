@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QLinearGradient, QPainter, QPen
+from PySide6.QtGui import QFont, QFontMetricsF, QLinearGradient, QPainter, QPen
 
 from layerloom.gui.plots.axis import Axis, Span, number_text
 from layerloom.gui.plots.colours import SHADES, Colour, Scale, colour
@@ -193,7 +193,7 @@ class Frame:
             self._paint_x(painter)
         if not self.y.hidden:
             self._paint_y(painter)
-        if not (self.x.hidden and self.y.hidden):
+        if not (self.x.hidden or self.y.hidden):
             painter.setPen(colour("border"))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(self.area.adjusted(-1, -1, 0, 0))
@@ -246,7 +246,7 @@ class Frame:
         bar = QRectF(self.area.right() + 8, round(self.area.center().y() - height / 2), BAR, height)
         gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
         for share in (0, 0.5, 1):
-            gradient.setColorAt(share, QColor(*scale.shades()[int(share * (SHADES - 1))].tolist()))
+            gradient.setColorAt(share, scale.shade(int(share * (SHADES - 1))))
         painter.setPen(colour("border"))
         painter.setBrush(gradient)
         painter.drawRect(bar.adjusted(0, -1, 0, 0))

@@ -15,7 +15,7 @@ from layerloom.gui.plots.colours import Scale, colour
 from layerloom.gui.plots.frame import CENTRE, write
 from layerloom.gui.plots.marks import Image, Mark
 from layerloom.gui.plots.plot import Plot
-from layerloom.gui.plots.reading import Table
+from layerloom.gui.plots.reading import Table, matrix_table
 from layerloom.gui.theme import DARK, LIGHT
 
 SAMPLED_SIDE = 256
@@ -80,12 +80,10 @@ class HeatMap(Plot):
         marks = [self._image, *over] if values.size else []
         self.draw(marks, x, replace(y, reverse=True), title)
 
-    def table(self) -> Table:
+    def _own_table(self) -> Table:
         if self.values.ndim == 3:
-            return super().table()
-        rows, columns = self.values.shape
-        names = [self.y_axis.label or "row", *(self._columns or map(str, range(columns)))]
-        return names, [list(self._rows or range(rows)), *self.values.T]
+            return super()._own_table()
+        return matrix_table(self.values, self.y_axis.label, self._rows, self._columns)
 
     def _describe(self, x: float, y: float) -> str:
         cell = self._image.cell_at(x, y)

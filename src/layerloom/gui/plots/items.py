@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter, QPen, QPixmap, QTransform
+from PySide6.QtGui import QBrush, QImage, QPainter, QPen, QPixmap, QTransform
 from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsPixmapItem
 
 from layerloom.engine.ops import Array
-from layerloom.gui.plots.colours import colour
+from layerloom.gui.plots.colours import SHADES, class_pixels, colour
 from layerloom.gui.plots.frame import CENTRE, LEFT, RIGHT, Frame, Key, write
 from layerloom.gui.plots.marks import Band, Bars, Guide, Image, Line, Mark, Points, Text
 
@@ -105,7 +105,12 @@ def _update_points(item: Any, points: Points, frame: Frame) -> None:
     kept = np.flatnonzero(np.isfinite(x + y))
     kept = kept[:: max(1, ceil(len(kept) / MOST_POINTS))]
     ink = colour(points.colour, points.opacity)
-    if points.hollow:
+    if points.shaded:
+        values, scale = points.shaded
+        brushes = [QBrush(scale.shade(place)) for place in range(4, SHADES, 8)]
+        pen = pg.mkPen(colour("text", 0.55), width=0.8)
+        brush = [brushes[place // 8] for place in scale.places(values[kept]).tolist()]
+    elif points.hollow:
         pen, brush = pg.mkPen(ink, width=1.4), pg.mkBrush(colour("surface", points.opacity))
     else:
         pen, brush = pg.mkPen(colour("surface", 0.8 * points.opacity), width=0.7), pg.mkBrush(ink)
@@ -145,6 +150,7 @@ def _update_image(item: QGraphicsPixmapItem, image: Image, frame: Frame) -> None
         pixels = image.scale.shades().view(np.uint32).ravel().take(image.scale.places(values))
         form = QImage.Format.Format_RGBA8888
     else:
+        values = class_pixels(values) if image.classes else values
         pixels, form = np.ascontiguousarray(values, np.uint8), QImage.Format.Format_RGB888
     height, width = values.shape[:2]
     picture = QImage(pixels.data, width, height, pixels.strides[0], form)

@@ -43,7 +43,10 @@ class Line(_Series):
 
 
 class Points(_Series):
-    """`notes` holds each point's hover text. The symbols are "o", "s", "t", "d", "x" and "+"."""
+    """`notes` holds each point's hover text. The symbols are "o", "s", "t", "d", "x" and "+".
+
+    With `shaded`, each point takes its colour from a value on a scale.
+    """
 
     def __init__(
         self,
@@ -57,10 +60,11 @@ class Points(_Series):
         hollow: bool = False,
         symbol: str = "o",
         notes: Sequence[str] = (),
+        shaded: tuple[Array, Scale] | None = None,
     ) -> None:
         super().__init__(x, y, name, colour)
         self.size, self.opacity, self.hollow = size, opacity, hollow
-        self.symbol, self.notes = symbol, notes
+        self.symbol, self.notes, self.shaded = symbol, notes, shaded
 
 
 class Bars(_Series):
@@ -134,6 +138,9 @@ class Text:
 class Image:
     """(rows, columns) of numbers with a `scale`, or (rows, columns, 3) of bytes. NaN is clear.
 
+    With `classes`, it is a decision surface: (rows, columns, classes) of probabilities, drawn in the
+    likeliest class's series colour, which fades as that class loses its lead.
+
     Row 0 lies at the low end of `y`. Without `x` and `y`, cells are centred on whole numbers.
     """
 
@@ -145,6 +152,7 @@ class Image:
     """What the numbers are. A name gives the image a colour bar."""
     smooth: bool = False
     opacity: float = 1.0
+    classes: Sequence[str] = ()
 
     @property
     def edges(self) -> tuple[tuple[float, float], tuple[float, float]]:

@@ -16,7 +16,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QFont, QMouseEvent, QPainter, QWheelEvent
-from PySide6.QtWidgets import QFrame, QGraphicsView, QMenu, QToolButton, QToolTip, QWidget
+from PySide6.QtWidgets import QFrame, QGraphicsView, QMenu, QToolTip, QWidget
 
 from layerloom.errors import Refusal
 from layerloom.export.spreadsheet import save_columns
@@ -25,7 +25,7 @@ from layerloom.gui.plots.axis import Axis, Span
 from layerloom.gui.plots.frame import Frame, Key
 from layerloom.gui.plots.marks import Image, Mark, reach
 from layerloom.gui.theme import theme
-from layerloom.gui.widgets import tooltip
+from layerloom.gui.widgets import icon_button, tooltip
 
 
 class Plot(QGraphicsView):
@@ -49,6 +49,8 @@ class Plot(QGraphicsView):
         """The legend. None lists the marks that have names."""
         self.hover: Callable[[float, float], str] | None = None
         """Gives the hover text at an x and y where no point or bar is."""
+        self.tabulate: Callable[[], reading.Table] | None = None
+        """Gives the table to save, where the marks are only a likeness of the numbers."""
         self._frame: Frame | None = None
         self._items: list[tuple[Mark, Any]] = []
         self._stale = True
@@ -64,7 +66,6 @@ class Plot(QGraphicsView):
         self._box.disableAutoRange()
         self._scene.addItem(self._box)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setStyleSheet("Plot { border: none; border-radius: 0; padding: 0; }")
         self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -76,9 +77,9 @@ class Plot(QGraphicsView):
         self.viewport().setAcceptDrops(False)
         self.setMouseTracking(True)
         self.setMinimumSize(90, 70)
-        self._save_button = QToolButton(self)
-        self._save_button.setText("Save")
-        self._save_button.setToolTip("Save this plot as SVG, PNG or CSV")
+        self._save_button = icon_button("download", "Save as SVG, PNG or CSV")
+        self._save_button.setParent(self)
+        self._save_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._save_button.clicked.connect(self._offer_menu)
         self._save_button.hide()
         theme.changed.connect(self.redraw)
@@ -134,6 +135,9 @@ class Plot(QGraphicsView):
 
     def table(self) -> reading.Table:
         """What is saved as CSV."""
+        return self.tabulate() if self.tabulate else self._own_table()
+
+    def _own_table(self) -> reading.Table:
         return reading.table_of(self.marks, self.x_axis, self.y_axis)
 
     def save(self, path: Path) -> None:
@@ -267,6 +271,8 @@ class Plot(QGraphicsView):
         self.redraw()
 
     def enterEvent(self, event: Any) -> None:
+        backing = f"QToolButton:!hover {{ background: {theme.colours.surface}; }}"
+        self._save_button.setStyleSheet(backing)
         self._save_button.adjustSize()
         self._save_button.move(self.width() - self._save_button.width() - 2, 2)
         self._save_button.show()

@@ -41,6 +41,8 @@ def describe(mark: Series, index: int, x: Axis, y: Axis) -> str:
     lines = [mark.name] if mark.name else []
     for axis, value in ((x, mark.x[index]), (y, mark.y[index])):
         lines.append(f"{axis.label}: " * bool(axis.label) + axis.text(float(value)))
+    if isinstance(mark, Points) and mark.shaded:
+        lines.append(f"Value: {number_text(float(mark.shaded[0][index]))}")
     if isinstance(mark, Bars) and mark.ends is not None:
         axis = x if mark.horizontal else y
         lines.append("From {} to {}".format(*map(axis.text, mark.ends[:, index].tolist())))
@@ -49,6 +51,9 @@ def describe(mark: Series, index: int, x: Axis, y: Axis) -> str:
 
 def describe_cell(image: Image, x: float, y: float) -> str:
     cell = image.cell_at(x, y)
+    if cell and image.classes:
+        chances = image.values[cell]
+        return "\n".join(f"{image.classes[n]}: {chances[n]:.1%}" for n in np.argsort(-chances)[:4])
     if not cell or not image.scale or np.isnan(image.values[cell]):
         return ""
     return f"{image.name}: " * bool(image.name) + number_text(float(image.values[cell]))
@@ -66,6 +71,8 @@ def table_of(marks: Sequence[Mark], x: Axis, y: Axis) -> Table:
                 parts[-1] |= {"y": (mark.y + mark.high) / 2, "lowest": mark.y, "highest": mark.high}
             elif isinstance(mark, Bars) and mark.ends is not None:
                 parts[-1] |= {"lowest": mark.ends[0], "highest": mark.ends[1]}
+            elif isinstance(mark, Points) and mark.shaded:
+                parts[-1] |= {"value": mark.shaded[0]}
     columns = {
         name: np.concatenate([part.get(name, np.full(len(part["x"]), np.nan)) for part in parts])
         for name in dict.fromkeys(name for part in parts for name in part)
@@ -87,5 +94,12 @@ def _cells(image: Image) -> dict[str, Array]:
     )
     values = image.values.reshape(x.size, -1).T
     names = ["value"] if image.scale else ["red", "green", "blue"]
+    names = [f"probability_{name}" for name in image.classes] or names
     cells = {"series": np.full(x.size, image.name), "x": x.ravel(), "y": y.ravel()}
     return cells | dict(zip(names, values, strict=True))
+
+
+def matrix_table(values: Array, label: str, rows: Sequence[str], columns: Sequence[str]) -> Table:
+    """The matrix as it stands. Rows and columns without names are numbered."""
+    names = [label or "row", *(columns or map(str, range(values.shape[1])))]
+    return names, [list(rows or range(len(values))), *values.T]
