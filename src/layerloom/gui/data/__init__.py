@@ -1,0 +1,1 @@
+"""Opening data, and the page that shows it."""

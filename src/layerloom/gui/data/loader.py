@@ -1,0 +1,208 @@
+"""Loading data off the window's thread, and keeping it in step with the document's recipe."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication
+
+from layerloom.data.dataset import Dataset
+from layerloom.data.media.downloads import Download
+from layerloom.data.recipe import Recipe
+from layerloom.data.samples import sample_named
+from layerloom.errors import Refusal
+from layerloom.gui.data.suggestions import Suggestions
+from layerloom.gui.document import Document
+from layerloom.gui.jobs import Job
+from layerloom.progress import Progress
+
+KEY = "data"
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """How far a recipe got. A file may be readable and yet not ready to train on."""
+
+    recipe: Recipe | None = None
+    source: object = None
+    dataset: Dataset | None = None
+    problem: str = ""
+    """Why there is no data set."""
+
+
+def title_of(recipe: Recipe) -> str:
+    if recipe.pasted:
+        return "Pasted cells"
+    try:
+        sample = sample_named(recipe.path)
+    except Refusal:
+        return recipe.path
+    return sample.title if sample else Path(recipe.path).name or recipe.path
+
+
+def _load(recipe: Recipe, before: Loaded, progress: Progress) -> Loaded:
+    from layerloom.data import load
+
+    source = before.source
+    if source is None or before.recipe is None or load.needs_reading(before.recipe, recipe):
+        source = load.read(recipe, progress)
+    try:
+        return Loaded(recipe, source, load.prepare(source, recipe, progress))
+    except Refusal as refusal:
+        return Loaded(recipe, source, problem=str(refusal))
+
+
+class DataLoader(QObject):
+    """A new recipe reaches the document only once it has been read, so a failure loses nothing."""
+
+    changed = Signal()
+    """`loaded` or `busy` is different."""
+    opened = Signal(str)
+    """The user's file or folder at this path was read."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._document = document
+        self._suggestions = Suggestions()
+        self._job: Job | None = None
+        self._wanted: Recipe | None = None
+        self.loaded = Loaded()
+        self._adopt()
+        document.dataset_changed.connect(self._adopt)
+        document.recipe_changed.connect(self._follow)
+        document.jobs.changed.connect(self._notice_the_end)
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """What the next change should build on: it includes changes that are still loading."""
+        return self._wanted or self._document.design.recipe
+
+    def open(self, path: str) -> None:
+        """Open a file, a folder or a sample. Samples need no looking at, so they go on to train."""
+        try:
+            sample = sample_named(path)
+        except Refusal as refusal:
+            self._document.refused.emit(str(refusal))
+            return
+        recipe = sample.recipe if sample else Recipe(path=str(Path(path).absolute()))
+        self._open(recipe, ready=sample is not None)
+
+    def paste(self) -> None:
+        """Use the clipboard's cells, or the file that was copied to it."""
+        clipboard = QGuiApplication.clipboard().mimeData()
+        files = [url for url in clipboard.urls() if url.isLocalFile()] if clipboard else []
+        if files:
+            self.open(files[0].toLocalFile())
+        elif clipboard and clipboard.text().strip():
+            self._open(Recipe(pasted=clipboard.text()))
+        else:
+            self._document.refused.emit(
+                "There are no cells to paste. Copy them in a spreadsheet first, with their header."
+            )
+
+    def download(self, download: Download) -> None:
+        def fetched(path: Path) -> None:
+            self._open(Recipe(path=str(path)), ready=True)
+
+        self._wanted = None
+        self._job = self._document.jobs.start(
+            f"Fetching {download.title}", download.fetch, fetched, key=KEY
+        )
+        self.changed.emit()
+
+    def change(self, recipe: Recipe, label: str) -> None:
+        """Make an undoable change to how the open data is read or prepared."""
+        if recipe != self.recipe:
+            self._start(recipe, self.loaded, lambda loaded: self._commit(loaded, label))
+            self._wanted = recipe
+            self.changed.emit()
+
+    def reload(self) -> None:
+        """Read the open data again, as it may have changed on disk."""
+        if recipe := self._document.design.recipe:
+            self._start(recipe, Loaded(), self._restore, None if self.loaded.source else self._lose)
+            self.changed.emit()
+
+    def cancel(self) -> None:
+        self._document.jobs.cancel(KEY)
+        self._notice_the_end()
+
+    def _open(self, recipe: Recipe, ready: bool = False) -> None:
+        def done(loaded: Loaded) -> None:
+            self._commit(loaded, f"Open {title_of(recipe)}", must_train=ready)
+            if recipe.path and not sample_named(recipe.path):
+                self.opened.emit(recipe.path)
+            self._document.page_wanted.emit("network" if ready and loaded.dataset else "data")
+
+        self._start(recipe, Loaded(), done)
+        self.changed.emit()
+
+    def _start(
+        self,
+        recipe: Recipe,
+        before: Loaded,
+        done: Callable[[Loaded], None],
+        refused: Callable[[str], None] | None = None,
+    ) -> None:
+        self._job = self._wanted = None
+        self._job = self._document.jobs.start(
+            f"Reading {title_of(recipe)}",
+            lambda progress: _load(recipe, before, progress),
+            done,
+            refused,
+            key=KEY,
+        )
+
+    def _commit(self, loaded: Loaded, label: str, must_train: bool = False) -> None:
+        document = self._document
+        design = document.design.changed(recipe=loaded.recipe)
+        if loaded.dataset:
+            design = self._suggestions.applied(design, loaded.dataset, must_train)
+        # The data goes in first, so that no view sees the new network fitted to the old data.
+        self.loaded, document.dataset = loaded, loaded.dataset
+        document.edit(design, label)
+        self._show(loaded)
+
+    def _follow(self) -> None:
+        """Undo, redo or an opened project has brought another recipe."""
+        recipe, before = self._document.design.recipe, self.loaded
+        if recipe == before.recipe and (before.dataset or before.problem):
+            return
+        self.cancel()
+        if recipe is None:
+            self._show(Loaded())
+            return
+        self._start(recipe, before, self._restore, self._lose)
+        same_file = before.recipe and title_of(before.recipe) == title_of(recipe)
+        self._show(Loaded(before.recipe, before.source) if same_file else Loaded())
+
+    def _restore(self, loaded: Loaded) -> None:
+        if loaded.dataset:
+            self._suggestions.note(loaded.dataset)
+        self._show(loaded)
+
+    def _lose(self, problem: str) -> None:
+        """A project's data may have moved. That is no error: its runs still predict."""
+        self._show(Loaded(self._document.design.recipe, problem=problem))
+
+    def _show(self, loaded: Loaded) -> None:
+        self.loaded = loaded
+        self._document.set_dataset(loaded.dataset)
+        self.changed.emit()
+
+    def _adopt(self) -> None:
+        """Others may hand the document its data, too."""
+        dataset = self._document.dataset
+        if dataset is not self.loaded.dataset:
+            self.loaded = Loaded(dataset.recipe, dataset.source, dataset) if dataset else Loaded()
+            self.changed.emit()
+
+    def _notice_the_end(self) -> None:
+        if self._job and self._job not in self._document.jobs.running:
+            self._job = self._wanted = None
+            self.changed.emit()
