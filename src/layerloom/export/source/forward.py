@@ -46,6 +46,8 @@ def forward_body(graph: Graph, steps: Steps, spell: Spelling, depth: int) -> str
             lines += [] if passed_on else [f"{INDENT * depth}{variable} = x"]
             continue
         expression = spell(tensor, [variables[each] for each in steps[tensor]])
+        if expression == variable:
+            continue
         line = wrapped(f"{variable} = {expression}", depth)
         remark = f"  # {shape_text(tensor.shape).replace('×', 'x')}"
         new_shape = tensor.shape != steps[tensor][0].shape

@@ -1,0 +1,1 @@
+"""A model as an ONNX file, from raw columns or pixels to the final answer."""

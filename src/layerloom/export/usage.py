@@ -1,0 +1,83 @@
+"""The few lines of Python that use an export. They run as they stand, in the export's folder."""
+
+import keyword
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from layerloom.data.encoding import ArrayInputs, Encoder, InputColumn, TableInputs, TextInputs
+from layerloom.export.onnx_model.names import input_names
+from layerloom.export.source.writing import call, literal
+from layerloom.training.model import Model
+
+
+def usage(model: Model, kind: str, file: str) -> str:
+    if kind == "onnx":
+        return _onnx(model.encoder, file)
+    if kind in ("numpy", "pytorch"):
+        return _module(model.encoder, kind, PurePath(file).stem)
+    first = literal(next(iter(model.built.graph.weights)))
+    opening, load = ("import numpy as np", "np.load")
+    if kind == "safetensors":
+        opening, load = "from safetensors.numpy import load_file", "load_file"
+    return (
+        f"{opening}\n\nweights = {call(load, file)}\nprint(list(weights))\nprint(weights[{first}])"
+    )
+
+
+def _onnx(encoder: Encoder, file: str) -> str:
+    names = [literal(name) for name in input_names(encoder)]
+    match inputs := encoder.inputs:
+        case TableInputs():
+            values = [f"np.array({_example(column, inputs.window)})" for column in inputs.columns]
+        case ArrayInputs():
+            values = [f"np.zeros({(1, *inputs.shape)})"]
+        case TextInputs():
+            values = [f"np.array([[{literal(inputs.alphabet[-1])}] * {inputs.context}])"]
+    return "\n".join(
+        [
+            "import numpy as np\nimport onnxruntime\n",
+            f"session = {call('onnxruntime.InferenceSession', file)}",
+            _mapping("inputs", names, values),
+            'print(session.run(["prediction"], inputs)[0])',
+        ]
+    )
+
+
+def _module(encoder: Encoder, kind: str, stem: str) -> str:
+    inputs = encoder.inputs
+    lines = ["import numpy as np"] if isinstance(inputs, ArrayInputs) else []
+    taken = keyword.iskeyword(stem) or stem in ("np", "columns", "samples", "print")
+    if stem.isidentifier() and not taken:
+        lines += [f"import {stem}", ""]
+    else:
+        lines += ["import importlib", "", f"model = {call('importlib.import_module', stem)}"]
+        stem = "model"
+    match inputs:
+        case TableInputs():
+            names = [literal(column.name) for column in inputs.columns]
+            values = [_example(column, inputs.window) for column in inputs.columns]
+            lines += [_mapping("columns", names, values), f"print({stem}.predict(columns))"]
+        case ArrayInputs():
+            lines.append(f"samples = np.zeros({(1, *inputs.shape)})  # Your samples, unscaled")
+            lines.append(f"print({stem}.predict(samples))")
+        case TextInputs():
+            lines.append(f"print({stem}.generate({literal(inputs.alphabet[-1])}, length=200))")
+    if kind == "pytorch":
+        lines += ["", f"network = {stem}.load()  # The nn.Module, to train further"]
+    return "\n".join(lines)
+
+
+def _mapping(variable: str, keys: Sequence[str], values: Sequence[str]) -> str:
+    entries = (f"    {key}: {value}," for key, value in zip(keys, values, strict=True))
+    return "\n".join([f"{variable} = {{", *entries, "}"])
+
+
+def _example(column: InputColumn, window: int) -> str:
+    """One row's value: the column's first level, or the middle of its range."""
+    if column.kind == "category":
+        levels = [level for step in column.steps for level in getattr(step, "levels", ()) if level]
+        value = literal(levels[0] if levels else "")
+    else:
+        middle = (column.lowest or 0) / 2 + (column.highest or 0) / 2
+        value = repr(float(round(middle) if column.kind == "date" else f"{middle:.4g}"))
+    return f"[[{value}] * {window}]" if window else f"[{value}]"

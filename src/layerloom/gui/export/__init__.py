@@ -1,0 +1,1 @@
+"""Taking a trained model out of the window, and bringing weights in."""
