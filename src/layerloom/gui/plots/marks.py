@@ -138,7 +138,7 @@ class Text:
 class Image:
     """(rows, columns) of numbers with a `scale`, or (rows, columns, 3) of bytes. NaN is clear.
 
-    With `classes`, it is a decision surface: (rows, columns, classes) of probabilities, drawn in the
+    With `classes`, it is a decision surface: (rows, columns, classes) of probabilities, in the
     likeliest class's series colour, which fades as that class loses its lead.
 
     Row 0 lies at the low end of `y`. Without `x` and `y`, cells are centred on whole numbers.

@@ -1,4 +1,4 @@
-"""A small network as circles and wires. A wire's colour is its weight's sign, its width the size."""
+"""A small network as circles and wires. Colour shows a weight's sign, and width its size."""
 
 from collections.abc import Sequence
 from itertools import pairwise, product
