@@ -26,11 +26,11 @@ from layerloom.network.templates import TEMPLATES
 from layerloom.project.model import Design, Run
 from layerloom.training.records import History, Snapshot
 
-FLAG = steps.FlagMissing()
+FLAG, BINS = steps.FlagMissing(), steps.Bin(edges=(3000, 4000, 6000))
 COLUMNS = (
     InputColumn(
         name="mass (g)", kind="number", lowest=2700, highest=6300, missing_codes=(-999,),
-        steps=(steps.Scale(centre=4200, spread=800, limit=3), FLAG, steps.Bin(edges=(3e3, 4e3, 6e3))),
+        steps=(steps.Scale(centre=4200, spread=800, limit=3), FLAG, BINS),
     ),
     InputColumn(
         name="serial", kind="number", lowest=1e12, highest=1e12 + 9,
