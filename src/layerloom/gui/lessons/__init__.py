@@ -1,0 +1,1 @@
+"""The Learn page: one module per lesson. Their mathematics is in `layerloom.lessons`."""

@@ -1,0 +1,52 @@
+"""The perceptron rule on a loaded data set."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from layerloom.data.dataset import Dataset
+from layerloom.data.encoding import Classes, TableInputs
+from layerloom.engine.ops import Array
+from layerloom.errors import Refusal
+from layerloom.lessons.perceptron_rule import Units, winners
+from layerloom.progress import Progress, quietly
+
+EPOCHS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What the rule had reached at the end of each epoch."""
+
+    inputs: list[str]
+    units: list[str]
+    """The class that each perceptron answers 1 to."""
+    weights: list[Array]
+    mistakes: list[int]
+    accuracies: list[float]
+    """On the test rows; NaN if there are none."""
+    rows: int
+
+
+def names_in(dataset: Dataset) -> tuple[list[str], list[str]]:
+    """Of the inputs and the classes."""
+    inputs, target = dataset.encoder.inputs, dataset.encoder.target
+    if not isinstance(inputs, TableInputs) or inputs.window or not isinstance(target, Classes):
+        raise Refusal("The rule needs a table with a column of classes to predict.")
+    return inputs.feature_names, list(target.names)
+
+
+def train_on(dataset: Dataset, progress: Progress = quietly) -> Outcome:
+    (inputs, classes), samples = names_in(dataset), dataset.samples
+    assert samples.y is not None
+    units = Units.zeros(len(classes), len(inputs))
+    x, unseen = samples.inputs(samples.train), samples.inputs(dataset.test)
+    outcome = Outcome(inputs, [classes[each] for each in units.wanted], [], [], [], len(x))
+    shuffle = np.random.default_rng(dataset.recipe.seed)
+    for mistakes in units.train(x, samples.y[samples.train], 1.0, EPOCHS, shuffle):
+        right = winners(units.sums(unseen)) == samples.y[dataset.test]
+        outcome.weights.append(units.weights.copy())
+        outcome.mistakes.append(mistakes)
+        outcome.accuracies.append(float(right.mean()) if len(right) else np.nan)
+        progress(len(outcome.mistakes) / EPOCHS, "Applying the perceptron rule")
+    return outcome
