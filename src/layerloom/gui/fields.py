@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QEvent, Qt, Signal
@@ -120,18 +120,25 @@ class ChoiceField(QComboBox):
 
     def __init__(self, choices: Sequence[object]) -> None:
         super().__init__()
-        self._choices = list(choices)
-        self.addItems([choice_text(str(choice)) for choice in choices])
+        self._choices: dict[object, str] = {}
+        self.offer({choice: choice_text(str(choice)) for choice in choices})
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setMinimumWidth(64)
         self.currentIndexChanged.connect(self._report)
 
+    def offer(self, choices: Mapping[Any, str]) -> None:
+        """The values to choose from, each with its text."""
+        if list(choices.items()) != list(self._choices.items()):
+            self._choices = dict(choices)
+            self.clear()
+            self.addItems(list(choices.values()))
+
     def show_value(self, value: Any) -> None:
-        self.setCurrentIndex(self._choices.index(value))
+        self.setCurrentIndex(list(self._choices).index(value))
 
     def _report(self, index: int) -> None:
-        self.entered.emit(self._choices[index])
+        self.entered.emit(list(self._choices)[index])
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

@@ -33,7 +33,7 @@ class Form(QWidget):
         self._rows.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for name in type(model).model_fields if fields is None else fields:
-            self._add_row(name)
+            self._add_field(name)
         self._rows.addRow(self.problem)
         self.show_model(model)
 
@@ -56,10 +56,15 @@ class Form(QWidget):
         for name, field in self.fields.items():
             self._rows.setRowVisible(field, name not in names)
 
+    def add_row(self, title: str, control: QWidget) -> None:
+        """Line up a control that is no field of the model with those that are."""
+        control.setAccessibleName(title)
+        self._rows.insertRow(self._rows.rowCount() - 1, label(title), control)
+
     def _info(self, name: str) -> FieldInfo:
         return type(self.model).model_fields[name]
 
-    def _add_row(self, name: str) -> None:
+    def _add_field(self, name: str) -> None:
         field, title = _field_for(self._info(name)), label(self.title(name))
         help_text = self._info(name).description or ""
         field.setObjectName(name)

@@ -1,6 +1,7 @@
 """Where nodes stand: in columns from left to right, wrapped like lines of text."""
 
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 from math import ceil
 from statistics import fmean
 
@@ -18,44 +19,82 @@ ROOM = (840.0, 260.0)
 READABLE_ZOOM = 0.9
 
 Columns = list[list[Node]]
+Point = Room = tuple[float, float]
 
 
-def tidy(network: Network, room: tuple[float, float] = ROOM) -> Network:
+def tidy(network: Network, room: Room = ROOM) -> Network:
     """The network laid out to look as large as it can in `room`, and likewise inside blocks."""
+    nodes = tuple(
+        node.changed(layer=node.layer.changed(network=tidy(node.layer.network, room)))
+        if isinstance(node.layer, Block)
+        else node
+        for node in network.nodes
+    )
+    return tidy_level(Network(nodes=nodes), room)
+
+
+def tidy_level(network: Network, room: Room = ROOM) -> Network:
+    """Like `tidy`, but it leaves the insides of blocks as they are."""
     columns = _columns(network)
-    places: dict[str, tuple[float, float]] = {}
-    top = 0.0
-    for line in _wrapped(columns, room):
-        lanes = max(map(len, line))
-        for across, column in enumerate(line):
-            for down, node in enumerate(column):
-                places[node.id] = across * COLUMN, top + (down + (lanes - len(column)) / 2) * LANE
-        top += lanes * LANE + GUTTER
-    nodes = []
-    for node in network.nodes:
-        layer = node.layer
-        if isinstance(layer, Block):
-            layer = layer.changed(network=tidy(layer.network, room))
-        nodes.append(node.changed(layer=layer, x=places[node.id][0], y=places[node.id][1]))
-    return Network(nodes=tuple(nodes))
+    return moved(network, _places(_lines(columns, _best_length(columns, room))))
 
 
 def placed(network: Network) -> Network:
-    """The network as it is drawn. One written in code has all its nodes in a heap till tidied."""
+    """A level as it is drawn. One written in code has all its nodes in a heap until tidied."""
     spots = {(node.x, node.y) for node in network.nodes}
-    return tidy(network) if len(spots) == 1 < len(network.nodes) else network
+    return tidy_level(network) if len(spots) == 1 < len(network.nodes) else network
 
 
-def overlaps(node: Node, x: float, y: float) -> bool:
-    """Whether a node at (x, y) would crowd this one."""
-    return abs(node.x - x) < WIDTH + 12 and abs(node.y - y) < HEIGHT + 8
+def is_tidy(network: Network) -> bool:
+    """Whether the nodes stand just where tidying, for some size of canvas, would put them."""
+    length = 1 + max(0, round(max((node.x for node in network.nodes), default=0) / COLUMN))
+    places = _places(_lines(_columns(network), length))
+    return all(places[node.id] == (node.x, node.y) for node in network.nodes)
 
 
-def free_spot(network: Network, x: float, y: float) -> tuple[float, float]:
-    """The given spot or, if it is taken, the first free one below it."""
-    while any(overlaps(node, x, y) for node in network.nodes):
-        y += LANE / 2
-    return x, y
+def moved(network: Network, places: Mapping[str, Point]) -> Network:
+    nodes = []
+    for node in network.nodes:
+        x, y = places.get(node.id, (node.x, node.y))
+        nodes.append(node if (x, y) == (node.x, node.y) else node.changed(x=x, y=y))
+    return Network(nodes=tuple(nodes))
+
+
+def shifted(network: Network, node_ids: Collection[str], across: float, down: float) -> Network:
+    chosen = (node for node in network.nodes if node.id in node_ids)
+    return moved(network, {node.id: (node.x + across, node.y + down) for node in chosen})
+
+
+def corner(nodes: Collection[Node]) -> Point:
+    """The top left corner of the box around these nodes."""
+    return min(node.x for node in nodes), min(node.y for node in nodes)
+
+
+def moved_clear(network: Network, node_ids: Collection[str]) -> Network:
+    """These nodes moved down together until they cover no other."""
+    chosen = [node for node in network.nodes if node.id in node_ids]
+    others = [node for node in network.nodes if node.id not in node_ids]
+    # For each pair that could meet, how far down the chosen node would lie right on the other.
+    clashes = [b.y - a.y for a in chosen for b in others if abs(a.x - b.x) < WIDTH + 8]
+    down = 0.0
+    for clash in sorted(clashes):
+        if abs(clash - down) < HEIGHT + 8:
+            down = clash + LANE
+    return shifted(network, node_ids, 0, down)
+
+
+def with_room_for(network: Network, node_ids: Collection[str]) -> Network:
+    """Open a gap for nodes that have joined a line, by pushing the rest of it to the right."""
+    chosen = [node for node in network.nodes if node.id in node_ids]
+    left, top = corner(chosen)
+    right, bottom = max(node.x for node in chosen), max(node.y for node in chosen)
+    line = [
+        n for n in network.nodes if n.id not in node_ids and top - HEIGHT < n.y < bottom + HEIGHT
+    ]
+    after = {node.id: node.x for node in line if node.x >= left}
+    nudge = max([0.0, *(node.x + COLUMN - left for node in line if node.id not in after)])
+    push = max([0.0, *(right + nudge + COLUMN - x for x in after.values())])
+    return shifted(shifted(network, node_ids, nudge, 0), after, push, 0)
 
 
 def _columns(network: Network) -> Columns:
@@ -88,14 +127,28 @@ def _untangle(columns: Columns) -> None:
         heights |= {node.id: down - len(column) / 2 for down, node in enumerate(column)}
 
 
-def _wrapped(columns: Columns, room: tuple[float, float]) -> list[Columns]:
-    """Lines of equal length: the fewest that are readable, or else those that look largest."""
-    best: list[Columns] = []
-    best_zoom = 0.0
-    for length in dict.fromkeys(ceil(len(columns) / n) for n in range(1, len(columns) + 1)):
-        lines = [columns[start : start + length] for start in range(0, len(columns), length)]
-        height = sum(max(map(len, line)) * LANE + GUTTER for line in lines) - GUTTER
-        zoom = min(room[0] / (length * COLUMN), room[1] / height, READABLE_ZOOM)
-        if not best or zoom > best_zoom:
-            best, best_zoom = lines, zoom
-    return best
+def _lines(columns: Columns, length: int) -> list[Columns]:
+    return [columns[start : start + length] for start in range(0, len(columns), length)]
+
+
+def _best_length(columns: Columns, room: Room) -> int:
+    """Columns per line: the fewest even lines that are readable, or else what looks largest."""
+
+    def zoom(length: int) -> float:
+        height = sum(max(map(len, line)) * LANE + GUTTER for line in _lines(columns, length))
+        return min(room[0] / (length * COLUMN), room[1] / (height - GUTTER), READABLE_ZOOM)
+
+    lengths = dict.fromkeys(ceil(len(columns) / lines) for lines in range(1, len(columns) + 1))
+    return max(lengths, key=zoom, default=1)
+
+
+def _places(lines: list[Columns]) -> dict[str, Point]:
+    places: dict[str, Point] = {}
+    top = 0.0
+    for line in lines:
+        lanes = max(map(len, line))
+        for across, column in enumerate(line):
+            for down, node in enumerate(column):
+                places[node.id] = across * COLUMN, top + (down + (lanes - len(column)) / 2) * LANE
+        top += lanes * LANE + GUTTER
+    return places
