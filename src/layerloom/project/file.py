@@ -39,6 +39,18 @@ _DAMAGE = (
 )  # fmt: skip
 
 
+Stamp = tuple[int, int]
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """What changes when another program writes the file. None if it is not there."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
 def save_project(project: Project, path: Path | str, progress: Progress = quietly) -> None:
     """Whatever goes wrong, and whenever, a file that was at `path` stays whole."""
     path = Path(path)

@@ -109,6 +109,6 @@ def epoch_text(snapshot: Snapshot) -> str:
     return f"{snapshot.step / snapshot.steps_per_epoch:,.2f}".rstrip("0").rstrip(".")
 
 
-def next_name(runs: tuple[Run, ...]) -> str:
+def next_name(runs: tuple[Run, ...], stem: str = "Run") -> str:
     taken = {run.name for run in runs}
-    return next(name for n in count(len(runs) + 1) if (name := f"Run {n}") not in taken)
+    return next(name for n in count(len(runs) + 1) if (name := f"{stem} {n}") not in taken)

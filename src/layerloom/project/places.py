@@ -7,15 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from layerloom.data.recipe import Recipe
+from layerloom.data.samples import PREFIX
 from layerloom.project.model import Design, Project
 
 
 def files_in(recipe: Recipe | None) -> dict[str, str]:
     """The recipe's fields that name a file or a folder."""
     return {
-        name: value
-        for name, value in recipe or ()
-        if name.rpartition("_")[2] == "path" and value and not value.startswith("sample:")
+        name: path
+        for name in ("path", "test_path", "labels")
+        if (path := getattr(recipe, name, "")) and not path.startswith(PREFIX)
     }
 
 

@@ -2,13 +2,19 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from layerloom.data.dataset import Dataset
+from layerloom.engine.ops import FLOAT
+from layerloom.engine.weights import check_weights
 from layerloom.errors import Refusal
+from layerloom.network.build import Built
+from layerloom.network.templates import fitted
 from layerloom.progress import Progress, quietly
-from layerloom.project.model import Design, Run
+from layerloom.project.model import Design, Run, next_name
 from layerloom.project.places import absolute, missing_file
 from layerloom.project.starts import Start
-from layerloom.training.records import Checkpoint
+from layerloom.training.records import Checkpoint, History, Snapshot, Weights
 
 CHECKPOINT_BYTES_PER_PROJECT = 128_000_000
 
@@ -51,6 +57,40 @@ def dataset_of(run: Run, progress: Progress = quietly, path: str = "") -> Datase
             "Use the data as it was, or train a new run."
         )
     return dataset
+
+
+def imported(
+    weights: Weights, design: Design, data: Dataset | None, like: Run | None, runs: tuple[Run, ...]
+) -> Run:
+    """A run that holds imported weights. Its encoder is the data's, or else that of run `like`."""
+    source = data or like
+    if not source or fitted(design.network, source.encoder.signature) != design.network:
+        raise Refusal("Weights do not say how their inputs were scaled. Open the data first.")
+    check_weights(Built(design.network).graph.weights, weights)
+    with np.errstate(over="ignore"):
+        values = {name: np.array(each, FLOAT, order="C") for name, each in weights.items()}
+    for name, each in values.items():
+        if not np.isfinite(each).all():
+            raise Refusal(f"{name} holds values that are infinite or missing. Use other weights.")
+    return Run(
+        next_name(runs, "Import"),
+        design.changed(recipe=source.design.recipe if isinstance(source, Run) else source.recipe),
+        source.encoder,
+        source.fingerprint,
+        Snapshot(0, 1, 1, "finished", values, History()),
+        origin="Imported weights",
+    )
+
+
+def before_the_trouble(run: Run) -> Run | None:
+    """A diverged run at its last checkpoint before the loss began to rise."""
+    history = run.snapshot.history
+    losses, steps = history.column("loss"), history.column("step")
+    # The epoch with the lowest loss may have ended badly, so go back to before it.
+    lowest = int(np.argmin(losses)) if len(losses) else 0
+    limit = steps[lowest - 1] if lowest else 0
+    sound = [each for each in run.checkpoints if each.snapshot.step <= limit] or run.checkpoints[:1]
+    return run.at(sound[-1]) if sound else None
 
 
 def with_run(runs: tuple[Run, ...], run: Run) -> tuple[Run, ...]:

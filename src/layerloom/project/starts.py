@@ -49,7 +49,8 @@ def choose_start(
         return _frozen_only(built, dataset, parent, obstacle)
     seen = tuple(dict.fromkeys(filter(None, (*parent.inherited, parent.split))))
     old, new = parent.design.settings, design.settings
-    if parent.state and same_layers(parent.design.network, design.network):
+    same_rows = parent.design.recipe == dataset.recipe
+    if parent.state and same_rows and same_layers(parent.design.network, design.network):
         if parent.id == parent.whole_id and old.changed(learning_rate=new.learning_rate) == new:
             return Start("resume", f"Resumes {parent.name}", parent)
         if _fits_checkpoint(old, new, parent):

@@ -1,0 +1,1 @@
+"""Training in the window: its thread, its controls, its settings and the list of runs."""

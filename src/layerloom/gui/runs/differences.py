@@ -1,0 +1,45 @@
+"""A table of what differs between runs."""
+
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from layerloom.gui.widgets import tooltip
+from layerloom.project.differences import differences
+from layerloom.project.model import Design, Run
+
+MOST_LINES = 100
+
+
+class DifferencesView(QTreeWidget):
+    def __init__(self) -> None:
+        super().__init__(rootIsDecorated=False, uniformRowHeights=True)
+        self.setAccessibleName("What differs")
+        self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.hide()
+
+    def compare(self, runs: list[Run], edited: Design) -> None:
+        """A single run is compared with what is being edited."""
+        names, designs = [run.name for run in runs], [run.design for run in runs]
+        if len(runs) == 1:
+            names, designs = [*names, "Editor"], [*designs, edited]
+        table = differences(designs)
+        if len(runs) > 1:
+            table |= _how_they_ran(runs)
+        self.setVisible(bool(table) or len(runs) > 1)
+        self.clear()
+        self.setColumnCount(1 + len(names))
+        self.setHeaderLabels(["What differs", *names])
+        for topic, values in list(table.items() or [("nothing", [])])[:MOST_LINES]:
+            item = QTreeWidgetItem(self, [topic, *values])
+            item.setToolTip(0, tooltip(f"{topic}\n" + "\n".join(values)))
+
+
+def _how_they_ran(runs: list[Run]) -> dict[str, list[str]]:
+    table = {
+        "earlier rates": [
+            ", ".join(f"{before:g}" for _, before, _ in run.rate_changes[:4]) or "–" for run in runs
+        ],
+        "data contents": [run.fingerprint[:6] for run in runs],
+        "start": [run.origin or "fresh" for run in runs],
+    }
+    return {topic: values for topic, values in table.items() if len(set(values)) > 1}

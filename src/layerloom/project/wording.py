@@ -1,0 +1,76 @@
+"""How a run is described, in the window and on the command line."""
+
+from collections import deque
+from math import isfinite
+from time import monotonic
+
+import numpy as np
+
+from layerloom.project.model import Run, epoch_text
+from layerloom.training.records import Snapshot
+
+SECONDS_REMEMBERED = 30
+
+
+class Countdown:
+    """Time left, going by the recent pace."""
+
+    def __init__(self) -> None:
+        self._marks: deque[tuple[float, int]] = deque()
+
+    def describe(self, step: int, total_steps: int, steps_per_epoch: int) -> str:
+        """Such as `Epoch 3 of 10, 40 s left`."""
+        epochs = total_steps // steps_per_epoch
+        text = f"Epoch {min(epochs, step // steps_per_epoch + 1):,} of {epochs:,}"
+        now, marks = monotonic(), self._marks
+        marks.append((now, step))
+        while len(marks) > 2 and now - marks[0][0] > SECONDS_REMEMBERED:
+            marks.popleft()
+        then, earlier = marks[0]
+        if step == earlier or now - then < 0.3:
+            return text
+        return (
+            f"{text}, {duration_text((total_steps - step) * (now - then) / (step - earlier))} left"
+        )
+
+
+def duration_text(seconds: float) -> str:
+    for unit, size in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{max(1, seconds):.0f} s"
+
+
+def outcome_text(run: Run) -> str:
+    snapshot, epoch = run.snapshot, epoch_text(run.snapshot)
+    if not snapshot.step and snapshot.status == "finished":
+        return "Not trained here"
+    if snapshot.status == "unfinished":
+        return f"Stopped at epoch {epoch} of {snapshot.total_steps // snapshot.steps_per_epoch:,}"
+    if snapshot.status == "diverged":
+        return f"Diverged in epoch {snapshot.step // snapshot.steps_per_epoch + 1:,}"
+    text = "Finished" if snapshot.status == "finished" else "Stopped early, after"
+    text += f" {epoch} epoch{'s' * (epoch != '1')}"
+    best = _kept_epoch(run)
+    return f"{text}; kept the best, epoch {best:,}" if best and f"{best:,}" != epoch else text
+
+
+def validation_text(run: Run) -> str:
+    """The accuracy or R² on validation rows of the run's weights, or "" if there is none."""
+    score = _validation_score(run.snapshot, _kept_epoch(run))
+    if not isfinite(score):
+        return ""
+    return f"{score:.1%}" if run.encoder.signature.task == "classification" else f"R² {score:.3g}"
+
+
+def _kept_epoch(run: Run) -> int:
+    ended = run.snapshot.status in ("finished", "stopped_early")
+    return run.snapshot.best_epoch if ended and run.design.settings.keep_best else 0
+
+
+def _validation_score(snapshot: Snapshot, epoch: int) -> float:
+    scores = snapshot.history.column("validation_score")
+    if not len(scores):
+        return np.nan
+    place = np.searchsorted(snapshot.history.column("epoch"), epoch) if epoch else len(scores)
+    return float(scores[min(int(place), len(scores) - 1)])
