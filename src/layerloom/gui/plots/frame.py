@@ -24,7 +24,7 @@ class Key:
     name: str
     colour: Colour
     shape: str
-    """One of "line", "dashed", "dot", "ring" and "block"."""
+    """One of "line", "dashed", "dot", "ring" and "block", or "" for a remark."""
     opacity: float = 1.0
 
 
@@ -84,7 +84,7 @@ class Frame:
         )
         placed, row = [], 0
         for key in self.keys:
-            text = self._fit(key.name, min(190, end - 2 * SWATCH))
+            text = self._fit(key.name, min(190 if key.shape else end, end - 2 * SWATCH))
             size = SWATCH + GAP + self._size(text)
             if left + size > end and left > MARGIN:
                 left, row = MARGIN, row + 1

@@ -200,12 +200,13 @@ def paint_words(painter: QPainter, mark: Mark, frame: Frame) -> None:
 def _paint_guide(painter: QPainter, guide: Guide, at: QPointF, area: QRectF) -> None:
     if not np.isfinite(at.y() if guide.x is None else at.x()):
         return
-    painter.setPen(QPen(colour(guide.colour), 1, Qt.PenStyle.DotLine))
+    dotted = QPen(colour(guide.colour), 1, Qt.PenStyle.DotLine)
+    painter.setPen(QPen(colour(guide.colour, 0.6)) if guide.solid else dotted)
     if guide.x is None:
         painter.drawLine(QLineF(area.left(), at.y(), area.right(), at.y()))
         above = at.y() - area.top() > 16
         write(painter, area.right() - 4, at.y() + (-8 if above else 8), guide.text, RIGHT)
     else:
         painter.drawLine(QLineF(at.x(), area.top(), at.x(), area.bottom()))
-        side = RIGHT if at.x() > area.center().x() else LEFT
+        side = RIGHT if at.x() > area.center().x() and not guide.after else LEFT
         write(painter, at.x() + (-4 if side else 4), area.top() + 9, guide.text, side)

@@ -115,12 +115,15 @@ class Band(_Series):
 
 @dataclass(eq=False)
 class Guide:
-    """A dotted line right across the plot, at `x` or at `y`."""
+    """A dotted or solid line right across the plot, at `x` or at `y`."""
 
     x: float | None = None
     y: float | None = None
     text: str = ""
     colour: Colour = "muted"
+    solid: bool = False
+    after: bool = False
+    """Keep the text to the right of an upright line, since it names what lies there."""
 
 
 @dataclass(eq=False)

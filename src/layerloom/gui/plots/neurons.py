@@ -21,7 +21,8 @@ STRENGTHS = 6
 class NeuronDiagram(Plot):
     def __init__(self, title: str = "") -> None:
         super().__init__(Axis(hidden=True), Axis(hidden=True), title)
-        self.keys = [Key("Excites", "positive", "line"), Key("Inhibits", "negative", "line")]
+        self.note = ""
+        """A remark after the legend."""
         self.matrices: Sequence[Array] = ()
         self._names: Sequence[Sequence[str]] = ()
         self._values: Sequence[Array] = ()
@@ -39,6 +40,8 @@ class NeuronDiagram(Plot):
         The first and last columns' `names` are written beside them. `values` fill the circles.
         """
         self.matrices, self._names, self._values, self._headings = matrices, names, values, headings
+        keys = [Key("Excites", "positive", "line"), Key("Inhibits", "negative", "line")]
+        self.keys = keys + [Key(self.note, "muted", "")] * bool(self.note)
         self.redraw()
 
     def _name(self, column: int, unit: int) -> str:

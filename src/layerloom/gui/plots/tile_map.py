@@ -22,7 +22,7 @@ class TileMap(Plot):
     def __init__(self) -> None:
         super().__init__(BARE, BARE, square=True)
         self.tiles: Array = np.zeros((0, 1, 1))
-        self._scale, self._name, self._smooth = Scale(), "", False
+        self._scale, self._name, self._exact = Scale(), "", self.tiles
         self._fixed_columns, self._columns = 0, 1
         self._caption: Callable[[int], str] = str
         self._axes = (BARE, BARE)
@@ -39,15 +39,16 @@ class TileMap(Plot):
         columns: int = 0,
         x: Axis = BARE,
         y: Axis = BARE,
-        smooth: bool = False,
+        exact: Array | None = None,
     ) -> None:
         """`tiles` is (count, height, width), or (count, height, width, 3) of bytes.
 
         `caption` names a tile by its number, and `name` labels the colour bar. Without `columns`
         the tiles wrap to fill the plot. With it, the axes may name the columns and rows of tiles.
+        If the tiles were rescaled to show well, `exact` holds the numbers to report.
         """
         self.tiles, self.title, self._caption, self._name = tiles, title, caption, name
-        self._scale, self._smooth = scale or Scale.signed(tiles), smooth
+        self._scale, self._exact = scale or Scale.signed(tiles), tiles if exact is None else exact
         self._fixed_columns, self._axes = columns, (x, y)
         self._arrange()
 
@@ -66,7 +67,7 @@ class TileMap(Plot):
         mosaic = mosaic.reshape(rows * height, columns * width, *colours)
         image = Image(
             mosaic, None if colours else self._scale, (0, columns * width), (0, rows * height),
-            self._name, self._smooth,
+            self._name,
         )  # fmt: skip
         x, y = (
             Axis(
@@ -93,14 +94,14 @@ class TileMap(Plot):
             return ""
         if self.tiles.ndim == 4:
             return self._caption(number)
-        value = number_text(float(self.tiles[number, down, across]))
+        value = number_text(float(self._exact[number, down, across]))
         return f"{self._caption(number)}\n{self._name or 'Value'}: {value}"
 
     def _own_table(self) -> Table:
         tile, row, column = np.indices(self.tiles.shape[:3]).reshape(3, -1)
         captions = np.array([self._caption(number) for number in range(len(self.tiles))])
         names = ["red", "green", "blue"] if self.tiles.ndim == 4 else [self._name or "value"]
-        values = self.tiles.reshape(len(tile), len(names)).T
+        values = self._exact.reshape(len(tile), len(names)).T
         return ["tile", "row", "column", *names], [captions[tile], row, column, *values]
 
     def paint_over(self, painter: QPainter) -> None:

@@ -1,0 +1,1 @@
+"""The mathematics behind the views of a network in training."""

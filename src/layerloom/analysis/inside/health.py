@@ -1,0 +1,184 @@
+"""What is going wrong in training, where, and what to do about it."""
+
+from dataclasses import dataclass
+from math import isfinite
+
+import numpy as np
+
+from layerloom.analysis.inside.watched import Part, Watched, spread_out
+from layerloom.engine import ops
+from layerloom.engine.graph import Tensor
+from layerloom.progress import Progress, quietly
+from layerloom.training.records import Snapshot
+from layerloom.training.settings import Settings
+
+MOST_ROWS, FEWEST_ROWS, OPERATIONS = 256, 8, 600_000_000
+FEWEST_SIGHTINGS = 64
+"""A unit that was seen less often than this may only have been unlucky."""
+NUMBERS_AT_ONCE = 1_000_000
+DEAD, SATURATED = 0.75, 0.5
+"""The shares of a layer's units that earn a warning. Healthy ReLU layers lose up to half."""
+VANISHING = 1e-3
+EXPLODING = 1e3
+
+
+@dataclass(frozen=True)
+class Idle:
+    """The units of one layer that pass back next to no gradient."""
+
+    part: Part
+    kind: str
+    """It is "dead" for ReLU, and "saturated" for sigmoid and tanh."""
+    count: int
+    units: int
+
+
+@dataclass(frozen=True)
+class Symptom:
+    part: Part
+    kind: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Health:
+    gradients: dict[Part, float]
+    idle: list[Idle]
+    symptoms: list[Symptom]
+
+
+def check(
+    watched: Watched, snapshot: Snapshot, settings: Settings, progress: Progress = quietly
+) -> Health:
+    gradients = gradient_sizes(watched, snapshot)
+    idle = idle_units(watched, snapshot, progress) if watched.dataset else []
+    symptoms = [found for layer in idle if (found := _idle_symptom(layer, snapshot))]
+    # Dead units stop the gradient too, and are the better explanation.
+    if not any(symptom.kind == "dead" for symptom in symptoms):
+        symptoms += _gradient_symptoms(gradients, snapshot)
+    if message := overfitting(snapshot, settings):
+        symptoms.append(Symptom(watched.parts[-1], "overfitting", message))
+    return Health(gradients, idle, symptoms)
+
+
+def gradient_sizes(watched: Watched, snapshot: Snapshot) -> dict[Part, float]:
+    """For each layer in training, the root mean square gradient of its main weights."""
+    sizes = snapshot.gradient_sizes
+    trained = {part: [w for w in part.weights if w.name in sizes] for part in watched.parts}
+    return {part: sizes[weights[0].name] for part, weights in trained.items() if weights}
+
+
+def idle_units(watched: Watched, snapshot: Snapshot, progress: Progress = quietly) -> list[Idle]:
+    """A dead unit gives 0 for every row tried. A saturated one is nearly always at a flat end."""
+    samples = watched.data.samples
+    affordable = OPERATIONS // watched.graph.operations
+    rows = spread_out(samples.train, max(FEWEST_ROWS, min(MOST_ROWS, affordable)))
+    needed = min(FEWEST_SIGHTINGS, len(samples.train))
+    parts = {
+        tensor: part
+        for part in watched.parts
+        for tensor in part.tensors
+        if _function(tensor) and len(rows) * tensor.size >= needed * tensor.shape[-1]
+    }
+    if not parts:
+        return []
+    lively = {tensor: np.zeros(tensor.shape[-1]) for tensor in parts}
+    at_once = max(1, NUMBERS_AT_ONCE // sum(tensor.size for tensor in parts))
+    for start in range(0, len(rows), at_once):
+        progress(start / len(rows), "Checking the units")
+        x = samples.inputs(rows[start : start + at_once])
+        results = watched.compute(snapshot.weights, list(parts), x)
+        for tensor, values in zip(parts, results, strict=True):
+            sloping = _on_a_slope(_function(tensor), values.reshape(-1, tensor.shape[-1]))
+            lively[tensor] += sloping.sum(axis=0) * tensor.shape[-1] / (len(rows) * tensor.size)
+    found = []
+    for tensor, shares in lively.items():
+        kind, idle = (
+            ("dead", shares == 0) if _function(tensor) == "relu" else ("saturated", shares < 0.1)
+        )
+        found.append(Idle(parts[tensor], kind, int(idle.sum()), len(idle)))
+    return found
+
+
+def _function(tensor: Tensor) -> str:
+    function = tensor.op.function if isinstance(tensor.op, ops.Activate) else ""
+    return function if function in ("relu", "sigmoid", "tanh") else ""
+
+
+def _on_a_slope(function: str, values: ops.Array) -> ops.Array:
+    """Where the activation keeps at least 2% of its steepest slope."""
+    if function == "relu":
+        return values > 0
+    return np.asarray(np.abs(values if function == "tanh" else 2 * values - 1) < 0.99)
+
+
+def _idle_symptom(idle: Idle, snapshot: Snapshot) -> Symptom | None:
+    if idle.count < (DEAD if idle.kind == "dead" else SATURATED) * idle.units:
+        return None
+    share = f"{idle.count:,} of {idle.units:,} units are" if idle.units > 1 else "Its only unit is"
+    if idle.kind == "saturated":
+        message = (
+            f"{share} saturated: their sums are so large that the curve is flat, so they barely "
+            "learn. Lower the learning rate, or use ReLU."
+        )
+    else:
+        weights = [snapshot.weights[weight.name] for weight in idle.part.weights]
+        cure = "Steps that are too large do this. Lower the learning rate, or use leaky ReLU."
+        if weights and not weights[0].any():
+            cure = "Their weights are all zero. Choose another initialiser."
+        message = f"{share} dead: they give 0 for every row tried, so they cannot learn. {cure}"
+    return Symptom(idle.part, idle.kind, message)
+
+
+def _gradient_symptoms(sizes: dict[Part, float], snapshot: Snapshot) -> list[Symptom]:
+    if not sizes:
+        return []
+    largest = max(sizes, key=lambda part: sizes[part] if isfinite(sizes[part]) else np.inf)
+    if snapshot.status == "diverged" or not sizes[largest] < EXPLODING:
+        message = (
+            "Its gradient has exploded: each step overshoots further than the last. "
+            "Lower the learning rate, or clip the gradients."
+        )
+        return [Symptom(largest, "exploding", message)]
+    faint = [part for part in sizes if sizes[part] < VANISHING * sizes[largest]]
+    # Only a gradient that is lost on the way back counts, not one that is small at the end.
+    if not faint or faint[0].output.serial > largest.output.serial:
+        return []
+    if sizes[faint[0]] == 0:
+        message = (
+            "No gradient reaches it, so it cannot learn. A later layer's weights are all zero, "
+            "or its units are all off. Choose another initialiser, or use leaky ReLU."
+        )
+    else:
+        message = (
+            f"Its gradient has all but vanished: it is {sizes[largest] / sizes[faint[0]]:,.0f} "
+            f"times smaller than {largest.name}'s, since each layer between shrinks it. Use ReLU "
+            "with the He initialiser, or add batch norm or a skip connection."
+        )
+    return [Symptom(faint[0], "vanishing", message)]
+
+
+def overfitting(snapshot: Snapshot, settings: Settings) -> str:
+    """A sentence if validation has clearly worsened while training went on improving."""
+    column = snapshot.history.column
+    loss, held_out, score = column("loss"), column("validation_loss"), column("validation_score")
+    window = max(2, len(loss) // 10)
+    if len(loss) < 3 * window or not np.isfinite(held_out).all():
+        return ""
+
+    def smooth(values: ops.Array) -> ops.Array:
+        return np.convolve(values, np.ones(window) / window, "valid")
+
+    loss, held_out, score = smooth(loss), smooth(held_out), smooth(score)
+    best = int(held_out.argmin())
+    # A loss near zero can double on one row, so the rise must be large beside the first loss too.
+    risen = held_out[-1] - held_out[best] > max(0.2 * held_out[best], 0.1 * held_out[0])
+    apart = loss[-1] < 0.8 * loss[best] and held_out[-1] > 1.5 * loss[-1]
+    if not (risen and apart and score[-1] < score.max() - 0.01):
+        return ""
+    kept = " The best epoch's weights are kept." if settings.keep_best else ""
+    return (
+        f"The network is overfitting: validation loss has risen since epoch {snapshot.best_epoch} "
+        "while training loss fell, so it is learning the rows by heart. Add dropout, use fewer "
+        f"units or epochs, or get more rows.{kept}"
+    )
