@@ -146,9 +146,10 @@ def set_up_python(extras: set[str]) -> None:
     extras = extras | set(stamp[1:])
     say(f"Setting up {VENV}. The first time, this takes a minute or two.")
     pip = [PYTHON, "-m", "pip", "--disable-pip-version-check"]
-    if not PYTHON.exists() or subprocess.run([*pip, "--version"], capture_output=True).returncode:
-        # An environment that was cut short, or whose Python has gone, is made afresh.
+    if not PYTHON.exists():  # It is new, or the Python that it was made from has gone.
         run_step([sys.executable, "-m", "venv", "--clear", VENV])
+    elif subprocess.run([*pip, "--version"], capture_output=True, check=False).returncode:
+        run_step([PYTHON, "-m", "ensurepip"])
     project = f".[{','.join(sorted(extras))}]" if extras else "."
     run_step([*pip, "install", "--constraint", "packaging/constraints.txt", "--editable", project])
     STAMP.write_text("\n".join([digest, *sorted(extras)]))

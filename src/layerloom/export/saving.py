@@ -1,6 +1,7 @@
 """Exporting a run. Files are written and checked elsewhere, and only then put in place."""
 
 import filecmp
+import os
 import shutil
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -48,6 +49,8 @@ def export(
     kind, model = format_for(path, wanted), run.model
     if run.design.recipe and path.resolve() == Path(run.design.recipe.path).resolve():
         raise Refusal(f"{path} is the data that the run was trained on. Choose another name.")
+    if os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises if it may not look.)
+        raise Refusal(f"{path} is a folder. Choose another name.")
     progress(0, "Writing the export")
     with TemporaryDirectory(prefix="layerloom-") as scratch:
         try:

@@ -156,13 +156,16 @@ class Ends:
                     "return ((x - centre) / spread).astype(np.float32)",
                 )
             case TableInputs():
+                joined = Code("np.concatenate(features, axis=-1)")
+                if inputs.window:  # A recurrent network would take a window of any length.
+                    joined = call("shaped", joined, inputs.shape)
                 return self._function(
                     "encode",
                     "The network's inputs, by rules that were fitted on the training rows.",
                     "features = []",
                     *(line for column in inputs.columns for line in _encode_column(column)),
                     "",
-                    "return np.concatenate(features, axis=-1, dtype=np.float32)",
+                    f"return {joined}.astype(np.float32)",
                 )
 
 

@@ -2,11 +2,10 @@
 
 import textwrap
 
-from layerloom.data.encoding import TextInputs
 from layerloom.export.source.ends import Ends
 from layerloom.export.source.numpy_network import numpy_network
 from layerloom.export.source.torch_network import TorchNetwork
-from layerloom.export.source.writing import WIDTH, literal, parts_used_by
+from layerloom.export.source.writing import WIDTH, literal, names_in, parts_used_by
 from layerloom.training.model import Model
 
 NUMBERS_PER_BATCH = 2_000_000
@@ -67,8 +66,9 @@ def _module(
     ends = Ends(model.encoder)
     own = ends.definitions
     definitions = [*own, *network, *parts_used_by("\n".join(own), "for_data")]
-    if not isinstance(model.encoder.inputs, TextInputs):
-        imports = sorted([*imports, "from numpy.typing import ArrayLike"], key=_import_order)
+    used = names_in("\n".join([weights, *definitions]))
+    imports = sorted([*imports, "from numpy.typing import ArrayLike"], key=_import_order)
+    imports = [line for line in imports if line.split()[-1] in used]
     widest = max(tensor.size for tensor in model.built.graph.tensors)
     constants = [weights, *ends.constants, f"BATCH_SIZE = {max(1, NUMBERS_PER_BATCH // widest)}"]
     paragraphs = [f"Call `predict({ends.argument})`. {ends.takes}", needs]

@@ -95,14 +95,14 @@ def parts_used_by(source: str, file: str) -> list[str]:
     """The definitions in `parts/<file>.py` that the source names, and those that they name."""
     parts = _parts(file)
     used: set[str] = set()
-    waiting = _names_in(source)
+    waiting = names_in(source)
     while found := (waiting & parts.keys()) - used:
         used |= found
-        waiting = {name for part in found for name in _names_in(parts[part])}
+        waiting = {name for part in found for name in names_in(parts[part])}
     return [text for name, text in parts.items() if name in used]
 
 
-def _names_in(source: str) -> set[str]:
+def names_in(source: str) -> set[str]:
     return {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
 
 

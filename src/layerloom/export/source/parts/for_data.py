@@ -17,28 +17,26 @@ def dates(column: ArrayLike) -> np.ndarray:
     """Dates, or texts like "2024-02-29", as days since 1970. Numbers are days already."""
 
     def days(cell: object) -> object:
-        if cell is None or cell != cell or np.asarray(cell).dtype.kind in "iuf":
-            return cell if cell == cell else None
+        if cell is None or isinstance(cell, (int, float, np.number)):
+            return cell
         return (np.datetime64(str(cell)) - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
 
     cells = np.asarray(column)
-    if cells.dtype.kind in "iuf":
-        return numbers(cells)
     cells = cells.astype(str) if cells.dtype.kind == "M" else np.asarray(column, object)
-    return numbers(np.frompyfunc(days, 1, 1)(cells))
+    return np.array([days(cell) for cell in cells.flat], float).reshape(cells.shape)
 
 
 def categories(column: ArrayLike, missing_words: tuple[str, ...] = ()) -> np.ndarray:
     """A column as texts, with "" where it is missing. The number 2.0 is the category "2"."""
 
     def text(cell: object) -> str:
-        if cell is None or cell != cell:
+        if cell is None or cell != cell:  # Only NaN differs from itself.
             return ""
-        if isinstance(cell, float) and cell.is_integer():
-            return str(int(cell))
-        return "" if str(cell).strip() in missing_words else str(cell).strip()
+        word = str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
+        return "" if word in missing_words else word
 
-    return np.frompyfunc(text, 1, 1)(np.asarray(column, object))
+    cells = np.asarray(column, object)
+    return np.array([text(cell) for cell in cells.flat], object).reshape(cells.shape)
 
 
 def shaped(samples: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
