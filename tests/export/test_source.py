@@ -25,8 +25,9 @@ SOME_OF_EACH = [
     ("autoencoder", "rebuilt pictures"), ("gpt", "text"),
 ]  # fmt: skip
 AWKWARD = [
-    '"""); raise SystemExit #', "it's\nimport no_such_module", "back\\", "{x}%s", "日本\u2028\u202e",
-    "forward", "class", "x", "W", "relu", "1", "a b", "a_b", "training", "/",
+    '"""); raise SystemExit #', "it's\nimport no_such_module", "back\\", "{x}%s",
+    "日本\u2028\u202e", "forward", "class", "x", "W", "relu", "1", "a b", "a_b",
+    "training", "/",
 ]  # fmt: skip
 
 

@@ -37,6 +37,7 @@ def _onnx(encoder: Encoder, file: str) -> str:
         [
             "import numpy as np\nimport onnxruntime\n",
             f"session = {call('onnxruntime.InferenceSession', file)}",
+            *_notes(encoder),
             _mapping("inputs", names, values),
             'print(session.run(["prediction"], inputs)[0])',
         ]
@@ -56,7 +57,8 @@ def _module(encoder: Encoder, kind: str, stem: str) -> str:
         case TableInputs():
             names = [literal(column.name) for column in inputs.columns]
             values = [_example(column, inputs.window) for column in inputs.columns]
-            lines += [_mapping("columns", names, values), f"print({stem}.predict(columns))"]
+            lines += [*_notes(encoder), _mapping("columns", names, values)]
+            lines.append(f"print({stem}.predict(columns))")
         case ArrayInputs():
             lines.append(f"samples = np.zeros({(1, *inputs.shape)})  # Your samples, unscaled")
             lines.append(f"print({stem}.predict(samples))")
@@ -65,6 +67,15 @@ def _module(encoder: Encoder, kind: str, stem: str) -> str:
     if kind == "pytorch":
         lines += ["", f"network = {stem}.load()  # The nn.Module, to train further"]
     return "\n".join(lines)
+
+
+def _notes(encoder: Encoder) -> list[str]:
+    if not isinstance(inputs := encoder.inputs, TableInputs):
+        return []
+    notes = [f"# Each row is {inputs.window} values, oldest first."] if inputs.window else []
+    if any(column.kind == "date" for column in inputs.columns):
+        notes.append("# Dates are days since 1970.")
+    return notes
 
 
 def _mapping(variable: str, keys: Sequence[str], values: Sequence[str]) -> str:

@@ -20,6 +20,8 @@ class Code(str):
 def literal(value: object) -> str:
     if isinstance(value, Code):
         return value
+    if isinstance(value, tuple):
+        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
     spelled = repr(value)
     if isinstance(value, str) and '"' not in value and "'" not in value:
         return f'"{spelled[1:-1]}"'

@@ -76,7 +76,10 @@ class ExportDialog(QDialog):
     def _lay_out(self) -> None:
         choices = QVBoxLayout()
         choices.setSpacing(0)
-        choices.addWidget(label("Format", "heading"))
+        heading, top_row = label("Format", "heading"), self.layer.sizeHint().height()
+        for widget in (heading, self.copy):
+            widget.setFixedHeight(top_row)
+        choices.addWidget(heading)
         for number, choice in enumerate(CHOICES.values()):
             option, purpose = QRadioButton(choice.title), label(choice.purpose, "muted")
             option.setAccessibleDescription(choice.purpose)
@@ -106,7 +109,6 @@ class ExportDialog(QDialog):
         below.addWidget(button("Close", self.reject))
         below.addWidget(self.save_button)
         self.verdict.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 4)
-        self.copy.setFixedHeight(self.layer.sizeHint().height())
         layout = QVBoxLayout(self)
         layout.setContentsMargins(18, 16, 18, 14)
         layout.setSpacing(10)
@@ -114,7 +116,7 @@ class ExportDialog(QDialog):
         layout.addWidget(self._bar)
         layout.addLayout(below)
         self.save_button.setDefault(True)
-        self.resize(900, 460)
+        self.resize(900, 410)
 
     def _selected_layer(self) -> int:
         """The first layer with weights among those selected on the canvas."""
@@ -131,7 +133,7 @@ class ExportDialog(QDialog):
         kind, model = self.kind, self._run.model
         self.layer.setVisible(kind == LAYER)
         self.copy.setVisible(kind != LAYER)
-        self._heading.setText("How it begins" if kind == LAYER else "How to use it")
+        self._heading.setText("A corner of the table" if kind == LAYER else "How to use it")
         if kind == LAYER:
             self.lines.setPlainText(preview(model, self.layer.currentText()))
         else:
