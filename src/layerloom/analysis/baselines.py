@@ -9,9 +9,9 @@ from math import ceil, prod
 import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, RidgeCV
 
-from layerloom.analysis.cases import Cases, in_parts, kind_of, spread_over
+from layerloom.analysis.cases import Cases, in_parts, kind_of, own_copy, spread_over
 from layerloom.data.encoding import (
     ArrayInputs,
     Classes,
@@ -77,16 +77,16 @@ def fit(examples: Cases, narrowest: int, progress: Progress) -> Baselines:
         progress(0, "Fitting a linear model")
         parts.append(features(examples.raw(rows)))
     x = np.concatenate(parts)
-    # Pixels are many and alike, so they need a firmer hand than a table's columns.
-    penalty = max(1.0, x.shape[1] / 10) if isinstance(encoder.inputs, ArrayInputs) else 1.0
     if isinstance(encoder.target, Numbers):
-        line = Ridge(alpha=penalty).fit(x.astype(np.float64), truth)
+        line = RidgeCV(np.logspace(-3, 4, 8)).fit(x.astype(np.float64), truth)
         return Baselines(
             truth.mean(axis=0), lambda raw: line.predict(features(raw)).reshape(-1, truth.shape[1])
         )
     commonest = np.asarray(np.bincount(truth).argmax())
     if np.all(truth == commonest):
         return Baselines(commonest, lambda raw: np.full(len(features(raw)), commonest))
+    # Pixels are many and alike, so they need a firmer hand than a table's columns.
+    penalty = max(1.0, x.shape[1] / 10) if isinstance(encoder.inputs, ArrayInputs) else 1.0
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # The last steps change few answers.
         steps = 100 if x.size > 1_000_000 else 500
@@ -118,6 +118,10 @@ def _straightened(inputs: TableInputs) -> TableInputs:
     """Bins and soft limits let a network bend. With them, a linear model would not be linear."""
 
     def straight(column: InputColumn) -> InputColumn:
+        if column.anchor:  # A series is taken at its own level, as an autoregression takes it.
+            low, high = column.lowest or 0.0, column.highest or 0.0
+            level = Scale(centre=(low + high) / 2, spread=(high - low) / 4 or 1.0)
+            return column.changed(anchor=None, steps=(level,))
         steps = [
             step.changed(limit=None) if isinstance(step, Scale) else step
             for step in column.steps
@@ -145,13 +149,13 @@ def _letter_pairs(examples: Cases) -> Baselines:
 
 def _principal_components(examples: Cases, narrowest: int) -> Baselines:
     """The best linear autoencoder with as narrow a middle."""
-    inputs, truth = examples.encoder.inputs, examples.truth
+    encoder, truth = examples.encoder, examples.truth
     with np.errstate(invalid="ignore", divide="ignore"):  # Rows that are all alike.
         components = PCA(min(narrowest, *truth.shape), random_state=0).fit(truth)
 
     def rebuilt(raw: Raw) -> Array:
-        x = np.asarray(raw, FLOAT) if isinstance(inputs, ArrayInputs) else inputs.encode(raw)
-        return np.asarray(components.inverse_transform(components.transform(x.reshape(len(x), -1))))
+        squeezed = components.transform(own_copy(encoder, raw))
+        return np.asarray(components.inverse_transform(squeezed))
 
     return Baselines(truth.mean(axis=0), rebuilt)
 
@@ -164,16 +168,15 @@ def _last_values(cases: Cases, otherwise: Array) -> Array | None:
     if not isinstance(target, Classes | Numbers):
         return None
     names = target.columns if isinstance(target, Numbers) else (target.column,)
-    kinds = {column.name: column.kind for column in inputs.columns}
-    if any(
-        kinds.get(name) != ("number" if target.kind == "numbers" else "category") for name in names
-    ):
+    kind = "number" if isinstance(target, Numbers) else "category"
+    columns = {column.name: column for column in inputs.columns if column.kind == kind}
+    if not set(names) <= set(columns):
         return None
     parts = []
     for rows in in_parts(cases.encoder, cases.rows):
         raw = cases.raw(rows)
         assert isinstance(raw, Mapping)
-        parts.append(np.stack([_latest(raw[name]) for name in names], axis=1))
+        parts.append(np.stack([_latest(columns[name], raw[name]) for name in names], axis=1))
     latest = np.concatenate(parts)
     if isinstance(target, Numbers):
         return np.where(np.isnan(latest), otherwise, latest)
@@ -181,7 +184,8 @@ def _last_values(cases: Cases, otherwise: Array) -> Array | None:
     return np.array([places.get(name, otherwise[0]) for name in latest[:, 0].tolist()])
 
 
-def _latest(windows: Array) -> Array:
+def _latest(column: InputColumn, windows: Array) -> Array:
+    windows = column.without_codes(windows)
     known = ~np.isnan(windows) if windows.dtype.kind == "f" else windows != ""
     return np.asarray(windows[np.arange(len(windows)), -1 - known[:, ::-1].argmax(axis=1)])
 

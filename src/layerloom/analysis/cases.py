@@ -1,14 +1,23 @@
 """Rows whose right answers are known, and what a network answers on them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import Literal
 
 import numpy as np
 
 from layerloom.data.dataset import Dataset
-from layerloom.data.encoding import ArrayInputs, Classes, Encoder, Numbers, Raw, TextInputs
+from layerloom.data.encoding import (
+    ArrayInputs,
+    Classes,
+    Encoder,
+    Numbers,
+    Raw,
+    TableInputs,
+    TextInputs,
+)
+from layerloom.data.table import Table
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
 from layerloom.progress import Progress, quietly
@@ -37,6 +46,13 @@ class Cases:
     origin: str = "test"
     """Which rows these are: "test", "validation" or "new"."""
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """Reasons why the scores may mislead."""
+    cells: Callable[[Array], dict[str, list[str]]] = lambda rows: {}
+    """The table behind some of `rows`, as text."""
+    times: Array | None = None
+    dated: bool = False
+    """When each row of a series is, and whether that is in days since 1970."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,25 +77,43 @@ def affordable(encoder: Encoder, rows: Array) -> Array:
     return spread_over(rows, MOST_NUMBERS // size) if kind_of(encoder) == "reconstruction" else rows
 
 
-def in_users_terms(encoder: Encoder, outputs: Array) -> Array:
-    """A network's outputs, laid out as `Cases.truth` is."""
+def in_users_terms(encoder: Encoder, outputs: Array, raw: Raw) -> Array:
+    """A network's outputs for the samples `raw`, laid out as `Cases.truth` is."""
     if isinstance(encoder.target, Classes):
         return np.asarray(outputs.argmax(axis=-1).ravel())
     if isinstance(encoder.target, Numbers):
-        return encoder.target.decode(outputs)
+        return encoder.decode(outputs, raw)
     flat = outputs.reshape(len(outputs), -1)
     if isinstance(encoder.inputs, ArrayInputs):
         return flat * np.float32(encoder.inputs.spread) + np.float32(encoder.inputs.centre)
     return flat
 
 
-def truth_of(dataset: Dataset, rows: Array) -> Array:
-    samples, encoder = dataset.samples, dataset.encoder
-    if samples.y is None:
-        return in_users_terms(encoder, samples.inputs(rows))
-    if isinstance(encoder.target, Classes):
-        return np.asarray(samples.y[rows].ravel())
-    return in_users_terms(encoder, samples.y[rows])
+def own_copy(encoder: Encoder, raw: Raw) -> Array:
+    """What a perfect autoencoder answers: pixels as they are, or a table's encoded row."""
+    inputs = encoder.inputs
+    x = np.asarray(raw, np.float32) if isinstance(inputs, ArrayInputs) else inputs.encode(raw)
+    return x.reshape(len(x), -1)
+
+
+def cases_of(dataset: Dataset, rows: Array, origin: str = "test") -> Cases:
+    encoder, y = dataset.encoder, dataset.samples.y
+    if y is None:
+        truth = own_copy(encoder, dataset.raw(rows))
+    else:
+        truth = y[rows].ravel() if isinstance(encoder.target, Classes) else dataset.truth(rows)
+    cases = Cases(encoder, rows, dataset.raw, truth, origin, cells=dataset.cells)
+    if dataset.table is None or dataset.origin is None:
+        return cases
+    return with_times(cases, dataset.table, dataset.origin[rows])
+
+
+def with_times(cases: Cases, table: Table, places: Array) -> Cases:
+    inputs = cases.encoder.inputs
+    name = inputs.time_column if isinstance(inputs, TableInputs) else None
+    if not name or name not in table or not table[name].is_numeric:
+        return cases
+    return replace(cases, times=table[name].values[places], dated=table[name].kind == "date")
 
 
 def held_back(dataset: Dataset) -> Cases:
@@ -97,8 +131,8 @@ def held_back(dataset: Dataset) -> Cases:
     chosen, notes = affordable(dataset.encoder, rows), []
     if len(chosen) < len(rows):
         notes.append(f"The scores are of a random {len(chosen) / len(rows):.0%} of the samples.")
-    truth = truth_of(dataset, chosen)
-    return Cases(dataset.encoder, chosen, dataset.raw, truth, origin, tuple(notes))
+    warnings = tuple(finding.message for finding in dataset.findings if finding.serious)
+    return replace(cases_of(dataset, chosen, origin), notes=tuple(notes), warnings=warnings)
 
 
 def in_parts(encoder: Encoder, rows: Array) -> list[Array]:
@@ -112,18 +146,19 @@ def share_of(progress: Progress, start: float, stop: float, doing: str = "") -> 
 
 
 def answer(model: Model, cases: Cases, progress: Progress = quietly) -> Answers:
-    parts = in_parts(model.encoder, cases.rows)
-    outputs = np.concatenate(
-        [
-            model.outputs(cases.raw(rows), share_of(progress, n / len(parts), (n + 1) / len(parts)))
-            for n, rows in enumerate(parts)
-        ]
-    )
-    if not np.isfinite(outputs).all():
-        raise Refusal(
-            "The network's answers are not finite numbers. "
-            "Train it again with a lower learning rate."
+    parts, guesses, probabilities = in_parts(model.encoder, cases.rows), [], []
+    for number, rows in enumerate(parts):
+        raw = cases.raw(rows)
+        outputs = model.outputs(
+            raw, share_of(progress, number / len(parts), (number + 1) / len(parts))
         )
-    classifies = isinstance(model.encoder.target, Classes)
-    probabilities = outputs.reshape(-1, outputs.shape[-1]) if classifies else None
-    return Answers(cases, in_users_terms(model.encoder, outputs), probabilities)
+        if not np.isfinite(outputs).all():
+            raise Refusal(
+                "The network's answers are not finite numbers. "
+                "Train it again with a lower learning rate."
+            )
+        guesses.append(in_users_terms(model.encoder, outputs, raw))
+        if isinstance(model.encoder.target, Classes):
+            probabilities.append(outputs.reshape(-1, outputs.shape[-1]))
+    chances = np.concatenate(probabilities) if probabilities else None
+    return Answers(cases, np.concatenate(guesses), chances)

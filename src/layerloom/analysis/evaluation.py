@@ -1,6 +1,6 @@
 """Whether a network is any good: its scores beside the baselines', with intervals and a verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from math import exp
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -13,11 +13,11 @@ from layerloom.analysis.cases import (
     Cases,
     Kind,
     answer,
+    cases_of,
     held_back,
     kind_of,
     share_of,
     spread_over,
-    truth_of,
 )
 from layerloom.analysis.wording import LOWER_IS_BETTER, verdict
 from layerloom.data.dataset import Dataset
@@ -64,7 +64,7 @@ def judge(
             for n, name in enumerate(target.columns)
         }
         notes.append("Each score is the mean over the targets.")
-    return found | {"warnings": _warnings(cases, dataset), "notes": [*cases.notes, *notes]}
+    return found | {"warnings": list(cases.warnings), "notes": [*cases.notes, *notes]}
 
 
 def compare(kind: Kind, truth: Array, guesses: Mapping[str, Array], origin: str) -> dict[str, Any]:
@@ -120,13 +120,8 @@ def rival_guesses(
     used = spread_over(rows, baselines.rows_to_fit(dataset.encoder))
     known = _fitted.setdefault(dataset, {})
     if narrowest not in known:
-        examples = Cases(dataset.encoder, used, dataset.raw, truth_of(dataset, used))
-        known[narrowest] = baselines.fit(examples, narrowest, progress)
+        known[narrowest] = baselines.fit(cases_of(dataset, used), narrowest, progress)
     notes = []
     if len(used) < len(rows) and kind_of(cases.encoder) != "text":
         notes.append(f"The baselines learnt from {len(used):,} of the {len(rows):,} other rows.")
     return known[narrowest].guesses(cases, share_of(progress, 0.8, 1)), notes
-
-
-def _warnings(cases: Cases, dataset: Dataset | None) -> Sequence[str]:
-    return []

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from math import floor, log10
 from typing import Any
 
+from layerloom.data.findings import counted
+
 Scores = Mapping[str, Any]
 """What `layerloom evaluate --json` prints."""
 
@@ -38,15 +40,6 @@ def score_text(key: str, value: float | None) -> str:
     if key == "accuracy":
         return f"{min(value, 0.999) if value < 1 else value:.1%}"  # 100% means every row.
     return f"{value:z.3f}" if abs(value) < 100 else number(value, 3)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
-    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
 def rows_judged(scores: Scores) -> str:

@@ -1,0 +1,48 @@
+"""Gathering what the Results page, the report and `layerloom evaluate` show about a run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from layerloom.analysis.cases import Answers, answer, held_back, share_of
+from layerloom.analysis.wording import Scores
+from layerloom.data.dataset import Dataset
+from layerloom.errors import Refusal
+from layerloom.progress import Progress
+from layerloom.project.model import Run
+from layerloom.project.runs import dataset_of
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    run: Run
+    scores: Scores
+    dataset: Dataset | None
+    answers: Answers | None
+    problem: str = ""
+    """Why the training data could not be had."""
+
+
+def study(run: Run, loaded: Dataset | None, other: Path | None, progress: Progress) -> Study:
+    """Judge a run on its test rows, or on the `other` file."""
+    from layerloom.analysis.evaluation import judge
+    from layerloom.analysis.new_cases import read_cases
+
+    try:
+        dataset = loaded or dataset_of(run, share_of(progress, 0, 0.3))
+    except Refusal as refusal:
+        if not other and not run.scores:
+            raise
+        if not other:
+            return Study(run, run.scores, None, None, str(refusal))
+        dataset = None
+    if other:
+        cases = read_cases(other, run.encoder, dataset, share_of(progress, 0.3, 0.4))
+    else:
+        assert dataset
+        cases = held_back(dataset)
+    answers = answer(run.model, cases, share_of(progress, 0.4, 0.6))
+    if run.scores and not other:
+        return Study(run, run.scores, dataset, answers)
+    return Study(
+        run, judge(run.model, answers, dataset, share_of(progress, 0.6, 1)), dataset, answers
+    )

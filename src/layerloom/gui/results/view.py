@@ -1,0 +1,92 @@
+"""One run's results: the verdict on the left, and the details in tabs."""
+
+from PySide6.QtWidgets import QHBoxLayout, QTabWidget, QVBoxLayout, QWidget
+
+from layerloom.analysis.score_figures import breakdown
+from layerloom.analysis.wording import Scores, rows_judged
+from layerloom.export.study import Study
+from layerloom.gui.document import Document
+from layerloom.gui.results.cards import figure_card, grid
+from layerloom.gui.results.pending import Pending
+from layerloom.gui.results.run_page import GAP, MARGIN
+from layerloom.gui.results.verdict import Verdict
+from layerloom.gui.widgets import EmptyState, button, label
+
+VERDICT_CHARACTERS = 52
+
+
+class StudyView(QWidget):
+    def __init__(self, document: Document, study: Study) -> None:
+        from layerloom.gui.results.details import detail_tabs  # A job has loaded scikit-learn.
+
+        super().__init__()
+        self.study = study
+        self.folds: Scores | None = None
+        self.verdict, self.tabs = Verdict(study.scores), QTabWidget()
+        self.verdict.setFixedWidth(VERDICT_CHARACTERS * self.fontMetrics().averageCharWidth())
+        self.pages: dict[str, QWidget] = {}
+        if study.answers:
+            tabs = detail_tabs(document, study.run.model, study.answers, study.scores)
+            for name, page in tabs.items():
+                self._add(name, page)
+        else:
+            advice = f"{study.problem} The charts need that data; predicting does not."
+            absent: list[QWidget] = [EmptyState("These are the stored scores", advice)]
+            if listing := breakdown(study.scores):
+                absent.append(figure_card(listing))
+            self._add("Stored scores", grid(absent))
+        if study.dataset and study.scores["kind"] in ("classes", "numbers"):
+            self._offer_folds(document)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(MARGIN)
+        layout.addWidget(self.verdict)
+        layout.addWidget(self.tabs, 1)
+
+    def _add(self, name: str, page: QWidget) -> None:
+        self.pages[name], holder = page, QWidget()
+        layout = QVBoxLayout(holder)
+        layout.setContentsMargins(0, GAP, 0, 0)
+        layout.addWidget(page)
+        self.tabs.addTab(holder, name)
+
+    def open_tab(self, name: str) -> QWidget:
+        self.tabs.setCurrentIndex(list(self.pages).index(name))
+        return self.pages[name]
+
+    def _offer_folds(self, document: Document) -> None:
+        from layerloom.analysis.cross_validation import FOLDS, cross_validate
+
+        design, dataset, scores = self.study.run.design, self.study.dataset, self.study.scores
+        assert dataset
+        self._folding = Pending(document)
+        self._folding.ask(
+            "Cross-validating",
+            lambda progress: cross_validate(
+                design.network, design.settings, dataset, FOLDS, progress
+            ),
+            self._show_folds,
+        )
+        self._folding.offer(
+            "Test on more of the rows",
+            f"This trains the same design {FOLDS} times, holding back other rows each time.\n"
+            f"It takes about {FOLDS} times as long as the run did, and leaves the run as it is.",
+            "Cross-validate",
+        )
+        self._add("Cross-validation", self._folding)
+        if scores["few_rows"]:
+            doubt = (
+                f"{rows_judged(scores)} {'is' if scores['rows'] == 1 else 'are'} too few to trust."
+            )
+            self.verdict.footer.addWidget(label(doubt, "warning", wrap=True))
+            self.verdict.footer.addWidget(button("Cross-validate", self.cross_validate))
+
+    def cross_validate(self) -> None:
+        self.open_tab("Cross-validation")
+        if not self.folds and not self._folding.busy:
+            self._folding.start()
+
+    def _show_folds(self, folds: Scores) -> QWidget:
+        self.folds, listing = folds, breakdown(folds)
+        assert listing
+        return grid([Verdict(folds), figure_card(listing)])
