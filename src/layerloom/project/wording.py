@@ -6,6 +6,8 @@ from time import monotonic
 
 import numpy as np
 
+from layerloom.data.dataset import Dataset
+from layerloom.data.encoding import Classes, Numbers, TableInputs, TextInputs
 from layerloom.project.model import Run, epoch_text
 from layerloom.training.records import Snapshot
 
@@ -39,6 +41,24 @@ def duration_text(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:,.0f} {unit}"
     return f"{max(1, seconds):.0f} s"
+
+
+def task_text(dataset: Dataset) -> str:
+    """What is learnt and from how much, such as `predict species (3 classes) from 240 rows`."""
+    inputs, target, rows = (
+        dataset.encoder.inputs,
+        dataset.encoder.target,
+        len(dataset.samples.train),
+    )
+    if isinstance(inputs, TextInputs):
+        return f"predict the next of {len(inputs.alphabet)} characters"
+    if isinstance(target, Classes):
+        aim = f"predict {target.column} ({len(target.names):,} classes)"
+    elif isinstance(target, Numbers):
+        aim = f"predict {', '.join(target.columns)} (regression)"
+    else:
+        aim = "give their input back"
+    return f"{aim} from {rows:,} {'rows' if isinstance(inputs, TableInputs) else 'samples'}"
 
 
 def outcome_text(run: Run) -> str:

@@ -1,0 +1,34 @@
+"""`layerloom resume`: finish a run that was cut short."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from layerloom.cli.main import say, terminal_progress
+from layerloom.cli.saving import ProjectOnDisk, score_and_report, train_into
+from layerloom.errors import Refusal
+from layerloom.project.model import epoch_text
+from layerloom.project.runs import dataset_of
+from layerloom.project.starts import Start
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("project", type=Path, metavar="PROJECT.loom")
+    parser.add_argument("--data", default="", help="where the data is now, if it has moved")
+
+
+def run(arguments: Namespace) -> None:
+    disk = ProjectOnDisk(arguments.project, must_exist=True)
+    last = disk.project.latest
+    if last.snapshot.status == "diverged":
+        raise Refusal(last.snapshot.message)
+    if not last.state and (last.scores or not last.split):
+        say(f"{last.name} has finished already, so there is nothing to resume.")
+        return
+    dataset = dataset_of(last, terminal_progress(), arguments.data)
+    last = replace(last, design=last.design.changed(recipe=dataset.recipe))
+    if last.state:
+        say(f"Resuming {last.name} from epoch {epoch_text(last.snapshot)}.")
+        train_into(disk, last.design, dataset, Start("resume", parent=last))
+    else:  # It was cut short while it was being scored.
+        score_and_report(disk, last, dataset)
