@@ -1,4 +1,4 @@
-"""The chain rule for a dense network and one sample, in double precision, with every factor kept."""
+"""The chain rule for a dense network and one sample, in double precision, keeping each factor."""
 
 from dataclasses import dataclass, replace
 

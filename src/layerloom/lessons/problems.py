@@ -30,7 +30,7 @@ def convert_all(gain: float, reset: bool, progress: Progress = quietly) -> list[
         together = settle(converter(LEVELS, gain), np.zeros((len(LEVELS), len(BITS))))
         return [together.trial(x) for x in range(len(LEVELS))]
     courses: list[Settling] = []
-    for x in LEVELS:
+    for x in LEVELS.tolist():
         progress(x / len(LEVELS), "Converting")
         start = courses[-1].voltages if courses else np.zeros(len(BITS))
         courses.append(settle(converter(x, gain), start))

@@ -78,7 +78,8 @@ def _forward(example: Example, trace: Trace, at: int, unit: int) -> Iterator[Ste
     sentence = f"Each unit adds up input × weight. This is {name}."
     yield Step("The sum z", sentence, [*terms, ("z", "added up", z)], at, "z")
     if layer.activation == "softmax":
-        shifted = trace.z[at] - (shift := trace.z[at].max() * (np.abs(trace.z[at]).max() > 20))
+        shift = trace.z[at].max() if abs(trace.z[at].max()) > 20 else 0
+        shifted = trace.z[at] - shift
         powers = np.exp(shifted)
         terms = _terms(example.output_names, powers, lambda i: f"exp({figure(shifted[i])})")
         share = (f"p({name})", f"{figure(powers[unit])} / {figure(powers.sum())}", h)
@@ -102,7 +103,7 @@ def _loss(example: Example, trace: Trace) -> Step:
     if trace.classifies:
         truth = example.output_names[target.argmax()]
         sentence = f"This sample is {truth}. The lower that class's probability, the higher L."
-        lines = [("L", f"−ln({figure(prediction @ target)})", trace.loss)]
+        lines = [("L", f"−ln({figure(prediction[target.argmax()])})", trace.loss)]
     else:
         sentence = "L is the squared gap between prediction and truth, both on the network's scale."
         lines = _terms(
@@ -128,7 +129,7 @@ def _backward(example: Example, trace: Trace, at: int, unit: int) -> Iterator[St
         sentence = f"The output of {name} reaches L along each of its wires: add weight × ∂L/∂z."
         first, second = "added up", f"slope at {figure(trace.z[at][unit])}"
     elif h == "p":
-        right = figure(trace.h[at] @ trace.target)
+        right = figure(trace.h[at][trace.target.argmax()])
         sentence = "Now backwards. ∂L/∂p is how fast L changes as the true class's p rises."
         first, second = f"−1 / {right}", f"{right} × ({trace.target[unit]:g} − {figure(output)})"
     else:

@@ -12,6 +12,9 @@ from layerloom.gui.lessons.diagram import Diagram
 from layerloom.gui.lessons.part import Part, sample_design
 from layerloom.gui.lessons.sheet import Sheet
 from layerloom.gui.lessons.trace_picture import picture_of
+from layerloom.gui.plots.axis import Axis
+from layerloom.gui.plots.marks import Line, Points
+from layerloom.gui.plots.plot import Plot
 from layerloom.gui.widgets import button, label
 from layerloom.lessons import working
 from layerloom.lessons.backpropagation import Place, Trace, trainers_gradients
@@ -33,9 +36,10 @@ def _side_by_side(*widgets: QWidget) -> QWidget:
 
 class ChainRule(Part):
     text = (
-        "Gradient descent needs the slope of the loss for every weight. Backpropagation finds them all "
-        "in two trips. Forward, each layer works out its sums z and outputs h, ending in the loss L. "
-        "Backward, the chain rule multiplies simple slopes, link by link, until it reaches the weight."
+        "Gradient descent needs the slope of the loss for every weight. Backpropagation finds them "
+        "all in two trips. Forward, each layer works out its sums z and outputs h, ending in the "
+        "loss L. Backward, the chain rule multiplies simple slopes, link by link, until it reaches "
+        "the weight."
     )
     challenge = (
         "Click any wire to follow its weight. At the end, update that one weight and then all of "
@@ -52,22 +56,25 @@ class ChainRule(Part):
         self.control(_side_by_side(self.back, self.next, self.end))
         self.whose = self.control(Choice(("Your network", "Example"), self._choose_network))
         self._wants_own = True
-        self.row = QSpinBox(prefix="Sample ", minimum=1, keyboardTracking=False)
+        self.row = QSpinBox(prefix="Sample ", minimum=1)
+        self.row.setKeyboardTracking(False)
         self.row.setAccessibleName("Sample")
         self.control(self.row).valueChanged.connect(self._use_row)
         self.layer = self.control(Menu("Layer", self._use_layer))
         self.source = self.control(Menu("From", self._use_menus))
         self.unit = self.control(Menu("To", self._use_menus))
         self.rate = self.control(Slider("Learning rate", (0.01, 1, 0.01), 0.1, lambda: None))
-        self.update_one = button("Update it", self._update_one)
+        self.update_one = button("Update this", self._update_one)
         self.update_all = button("Update all", self._update_all)
         self.control(_side_by_side(self.update_one, self.update_all))
         self.note = self.control(label(role="muted", wrap=True))
 
-        self.diagram = self.picture(Diagram("The network", (62, 26)), 0, 0)
+        self.diagram = self.picture(Diagram("The network", (62, 26)), 0, 0, rows=2)
         self.diagram.wire_clicked.connect(self.follow)
         self.sheet = self.picture(Sheet(), 0, 1)
+        self.progress = self.picture(Plot(title="This sample's loss"), 1, 1)
         self.share_width(3, 2)
+        self.share_height(5, 3)
         settings = Settings(learning_rate=0.02)
         self.offer_network(lambda: sample_design("iris", FLOWER_NETWORK, settings))
         for signal in (document.network_changed, document.dataset_changed, document.shown_changed):
@@ -104,10 +111,22 @@ class ChainRule(Part):
             self.row.setMaximum(self.example.rows)
         self.trace = self.example.trace(self.row.value() - 1, self.example.layers)
         self.position = 0
+        self._start_losses(self.trace)
         self.follow(liveliest(self.trace, 0))
 
     def _use_row(self) -> None:
         self._use_trace(self.example.trace(self.row.value() - 1, self.trace.layers))
+        self._start_losses(self.trace)
+
+    def _start_losses(self, trace: Trace) -> None:
+        self.losses = [trace.loss]
+        self._draw_losses()
+
+    def _draw_losses(self) -> None:
+        updates = range(len(self.losses))
+        marks = [kind(updates, self.losses, colour="accent") for kind in (Line, Points)]
+        across = Axis("Updates", -0.3, max(6, len(updates)), style="whole")
+        self.progress.draw(marks, across, Axis("", 0, 1.15 * max(self.losses) or 1))
 
     def _use_layer(self) -> None:
         self.follow(liveliest(self.trace, self.layer.index))
@@ -137,7 +156,7 @@ class ChainRule(Part):
         self._write_step()
         source, unit = self.source.value, self.unit.value
         what = f"the bias of {unit}" if source == "bias" else f"the weight from {source} to {unit}"
-        self.say(f"We are following {what}, which is {figure(trace.weight(self.place))}.")
+        self.say(f"Following {what}, which is {figure(trace.weight(self.place))}.")
         if position == last and not (self._checked and self._checked[0] is trace):
             self.work(lambda _: (trace, trainers_gradients(trace)), self._compare)
 
@@ -159,12 +178,10 @@ class ChainRule(Part):
 
     def _update_one(self) -> None:
         trace, place, rate = self.trace, self.place, self.rate.value
-        after = trace.moved(place, -rate * trace.gradient(place))
-        self._update(
-            after,
-            f"It goes to {figure(trace.weight(place))} − {rate:g} × {figure(trace.gradient(place))} "
-            f"= {figure(after.weight(place))}.",
-        )
+        weight, slope = trace.weight(place), trace.gradient(place)
+        after = trace.moved(place, -rate * slope)
+        how = f"{figure(weight)} − {rate:g} × {figure(slope)} = {figure(after.weight(place))}"
+        self._update(after, f"Its new value is {how}.")
 
     def _update_all(self) -> None:
         count = sum(layer.weights.size for layer in self.trace.layers)
@@ -178,6 +195,8 @@ class ChainRule(Part):
             self.say("That step would blow the loss up. Lower the learning rate.", "fault")
             return
         self._use_trace(after)
+        self.losses.append(after.loss)
+        self._draw_losses()
         digits = next((n for n in range(3, 9) if figure(before, n) != figure(after.loss, n)), 0)
         change = f"from {figure(before, digits)} to {figure(after.loss, digits)}"
         if not digits:

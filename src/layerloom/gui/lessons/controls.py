@@ -69,13 +69,14 @@ class Choice(QWidget):
         self, names: Iterable[str], changed: Changed, first: int = 0, several: tuple[int, ...] = ()
     ) -> None:
         super().__init__()
-        self.buttons = {name: QPushButton(name, checkable=True) for name in names}
+        self.buttons = {name: QPushButton(name) for name in names}
         self._group, row = QButtonGroup(self), QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(3)
         self._group.setExclusive(not several)
         for number, each in enumerate(self.buttons.values()):
             each.setStyleSheet("padding: 4px 5px;")
+            each.setCheckable(True)
             each.setChecked(number in (several or (first,)))
             self._group.addButton(each, number)
             row.addWidget(each)

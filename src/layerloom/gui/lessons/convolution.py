@@ -37,20 +37,22 @@ class Grid(HeatMap):
     def fill(self, values: Array, reach: float, row: int, column: int, size: int) -> None:
         x, y = np.array([[0, 1, 1, 0, 0], [0, 0, 1, 1, 0]]) * (size - 0.08) - 0.46
         hidden, window = Axis(hidden=True), Line(column + x, row + y, colour="text")
+        edges = np.arange(len(values) + 1) - 0.5
+        along, across = np.tile([edges[0], edges[-1], np.nan], len(edges)), edges.repeat(3)
+        mesh = Line([*along, *across], [*across, *along], colour="muted", faint=True)
         scale = Scale(-1.3 * reach, 1.3 * reach)
-        self.show_values(values, "", scale=scale, x=hidden, y=hidden, over=[window])
+        self.show_values(values, "", scale=scale, x=hidden, y=hidden, over=[mesh, window])
 
 
 class SlidingFilter(Part):
     text = (
         "A filter is a small square of weights. It slides over the picture, and at each stop it "
-        "multiplies the pixels under it by its weights and adds them up. That makes a map of where its "
-        "pattern is. ReLU keeps only the matches, and max pooling keeps the best of each 2 × 2 block, "
-        "moving two cells at a time. A convolutional network learns its filters."
+        "multiplies the pixels under it by its weights and adds them up. That makes a map of where "
+        "its pattern is. ReLU keeps only the matches, and max pooling keeps the best of each 2 × 2 "
+        "block, in strides of 2."
     )
     challenge = (
-        "Edit the weights so that the filter finds right edges. Click the picture to draw on it, or "
-        "a map to move the filter there."
+        "Edit the weights so that the filter finds right edges. Click the picture to draw on it."
     )
 
     def __init__(self, document: Document) -> None:
@@ -75,7 +77,7 @@ class SlidingFilter(Part):
         self.sum_sheet = self.picture(Sheet(least=(200, 125)), 1, 0, columns=2)
         self.rest_sheet = self.picture(Sheet(least=(200, 125)), 1, 2, columns=2)
         self.share_width(21, 17, 17, 10)
-        self.share_height(2, 1)
+        self.share_height(9, 5)
         self.grids[0].cell_clicked.connect(self._flip_pixel)
         for grid in self.grids[1:3]:
             grid.cell_clicked.connect(self._move_to)
@@ -135,8 +137,8 @@ class SlidingFilter(Part):
         self.grids[0].fill(self.pixels.copy(), 1.3, row, column, REACH)
         under = convolution.under_filter(self.pixels, row, column)
         terms = [
-            "  +  ".join(
-                f"{pixel:g} × {figure(weight)}" for pixel, weight in zip(*pair, strict=True)
+            " + ".join(
+                f"({pixel:g} × {figure(weight)})" for pixel, weight in zip(*pair, strict=True)
             )
             for pair in zip(under, kernel, strict=True)
         ]
@@ -167,6 +169,6 @@ class SlidingFilter(Part):
         pool = ("Pooling", f"max({', '.join(four)})", best)
         self.rest_sheet.write("What becomes of the sum", "", [relu, pool], summed=False)
         self.say(
-            f"Stop {self.place + 1} of {LAST + 1}. The same {REACH**2} weights serve at every stop, "
-            f"and {self.pixels.size} pixels come down to {pooled.size} numbers."
+            f"Stop {self.place + 1} of {LAST + 1}; click a map to go elsewhere. "
+            f"The same {REACH**2} weights serve at every stop."
         )

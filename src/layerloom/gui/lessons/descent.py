@@ -9,11 +9,11 @@ from layerloom.engine.ops import Array
 from layerloom.gui.document import Document
 from layerloom.gui.lessons.controls import Choice, Player, Slider
 from layerloom.gui.lessons.part import Part
+from layerloom.gui.lessons.sheet import Sheet
 from layerloom.gui.plots.axis import Axis
 from layerloom.gui.plots.colours import Scale
 from layerloom.gui.plots.marks import Image, Line, Mark, Points
 from layerloom.gui.plots.plot import Plot
-from layerloom.gui.widgets import label
 from layerloom.lessons.descent import ONE_WEIGHT, TWO_WEIGHTS, Fit, X, Y
 from layerloom.lessons.figures import figure
 
@@ -32,7 +32,7 @@ class _Descent(Part):
         span = (0.01, 1.15 * self.fit.largest_safe_rate, 0.01)
         self.rate = self.control(Slider("Learning rate", span, self.rates["Good"], self._draw))
         self.presets = self.control(Choice(self.rates, self._use_preset, first=1))
-        self.working = self.control(label(role="muted", wrap=True))
+        self.working = self.control(Sheet(least=(0, 62 + 72 * len(self.start))))
         self.landscape = self.picture(Plot(title="The loss"), 0, 0, rows=2)
         self.line = self.picture(Plot(Axis("x", -0.6, 1.4), Axis("y", -2, 6), "The line"), 0, 1)
         steps = Axis("Iteration", 0, STEPS, style="whole")
@@ -82,15 +82,12 @@ class _Descent(Part):
 
     def _explain(self, path: Array) -> None:
         fit, rate, losses = self.fit, self.rate.value, self.fit.loss(path)
-        moves = zip("wb", path[-1], fit.gradient(path[-1]), strict=False)
-        self.working.setText(
-            "\nThe next step"
-            + "".join(
-                f"\n\n{name} − rate × slope\n= {figure(w)} − {rate:g} × {figure(round(slope, 4))}"
-                f"\n= {figure(w - rate * slope)}"
-                for name, w, slope in moves
-            )
-        )
+        rows = []
+        for name, w, slope in zip("wb", path[-1], fit.gradient(path[-1]).round(4), strict=False):
+            rows.append((name, "", figure(w)))
+            rows.append(("Its slope", "", figure(slope)))
+            rows.append((f"Next {name}", "", figure(w - rate * slope)))
+        self.working.write("Each step", "Take away rate × slope.", rows, summed=False)
         now = (
             f"After {len(path) - 1} step{'s' * (len(path) != 2)} the loss is {figure(losses[-1])}."
         )
@@ -114,8 +111,8 @@ class _Descent(Part):
 class OneWeight(_Descent):
     title = "One weight"
     text = (
-        "The line y = w·x should pass close to six points. Square its six errors and add them: that "
-        "is the cumulative error, and their mean is the loss. The tangent shows which way is "
+        "The line y = w·x should pass close to six points. Square its six errors and add them: "
+        "that is the cumulative error, and their mean is the loss. The tangent shows which way is "
         "downhill, so take a step that way, of learning rate × slope. Then do it again."
     )
     challenge = (
@@ -129,7 +126,7 @@ class OneWeight(_Descent):
         fit, (w,) = self.fit, path[-1]
         weights, losses = np.linspace(-3, 7, 101), fit.loss(path)
         (slope,), reach = fit.gradient(path[-1]), np.array([-1.3, 1.3])
-        marks = [
+        marks: list[Mark] = [
             Line(weights, fit.loss(weights[:, None]), colour="muted"),
             Line(path[:, 0], losses, colour="accent", faint=True),
             Points(path[:-1, 0], losses[:-1], colour="accent", opacity=0.5),
@@ -149,37 +146,36 @@ class TwoWeights(_Descent):
     text = (
         "Now the line is y = w·x + b, and the loss is a valley seen from above. Each ring joins "
         "places of equal loss. The two slopes together are the gradient, and every step goes "
-        "straight across the ring that it starts on. Real networks do this with millions of weights."
+        "straight across the ring that it starts on. Real networks do this with millions of "
+        "weights."
     )
     challenge = (
-        "Set the rate to 0.72 and watch the path zigzag across the valley while it creeps along it. "
-        "Click the map to start somewhere else."
+        "Set the rate to 0.72 and watch the path zigzag across the valley while it creeps along "
+        "it. Click the map to start somewhere else."
     )
     fit = TWO_WEIGHTS
     rates: ClassVar = {"Too small": 0.02, "Good": 0.3, "Too large": 0.82}
 
     def _draw_landscape(self, path: Array) -> None:
+        w, b = path.T
         self.landscape.square = True
         self.landscape.draw(
             [
                 *self._contours,
-                Line(*path.T, colour="accent"),
-                Points(*path.T, colour="accent", size=6),
-                Points(*path[-1:].T, colour="accent", size=14),
+                Line(w, b, colour="accent"),
+                Points(w, b, colour="accent", size=6),
+                Points(w[-1:], b[-1:], colour="accent", size=14),
             ],
             Axis("Weight w", -3, 6),
-            Axis("Bias b", -3.5, 4.5),
+            Axis("Bias b", -4, 5),
         )
 
     @cached_property
     def _contours(self) -> list[Mark]:
         heights = 0.2 * np.arange(1, 19) ** 2
-        rings = [Line(*self.fit.contour(h).T, colour="muted", faint=True) for h in heights]
-        side, up = np.linspace(-3, 6, 90), np.linspace(-3.5, 4.5, 80)
+        outlines = (self.fit.contour(height).T for height in heights)
+        rings = [Line(w, b, colour="muted", faint=True) for w, b in outlines]
+        side, up = np.linspace(-3, 6, 90), np.linspace(-4, 5, 90)
         depth = np.exp(-np.sqrt(self.fit.loss(np.stack(np.meshgrid(side, up), axis=-1))) / 2)
-        shade = Image(depth, Scale(0, 2.5, "amount"), (-3, 6), (-3.5, 4.5), smooth=True)
-        return [
-            shade,
-            *rings,
-            Points(*self.fit.best[:, None], "Lowest loss", "text", symbol="+", size=12),
-        ]
+        shade = Image(depth, Scale(0, 2.5, "amount"), (-3, 6), (-4, 5), smooth=True)
+        return [shade, *rings, Points(self.fit.best[:1], self.fit.best[1:], "Lowest loss", "text")]

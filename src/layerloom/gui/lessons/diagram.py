@@ -51,17 +51,18 @@ class Diagram(QWidget):
         self._box_size = box_size
         self.boxes: Sequence[Box] = ()
         self.wires: Sequence[Wire] = ()
+        self._left = self._right = self._columns = 1
         self.setAccessibleName(name)
         self.setMinimumSize(330, 150)
         self.setMouseTracking(True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def draw(self, boxes: Sequence[Box], wires: Sequence[Wire]) -> None:
+    def draw(self, boxes: Sequence[Box], wires: Sequence[Wire], widest_right: str = "") -> None:
+        """`widest_right` keeps room for a name that comes and goes, so that nothing jumps."""
         self.boxes, self.wires = boxes, wires
-        self._left, self._right = (
-            max(self.fontMetrics().horizontalAdvance(getattr(box, side)) for box in boxes) + 9
-            for side in ("left", "right")
-        )
+        size = self.fontMetrics().horizontalAdvance
+        self._left = max(size(box.left) for box in boxes) + 9
+        self._right = max(map(size, [widest_right, *(box.right for box in boxes)])) + 9
         self._columns = len({box.x for box in boxes})
         self.update()
 
@@ -71,7 +72,7 @@ class Diagram(QWidget):
     def area_of(self, box: Box) -> QRectF:
         (left, right), (wide, tall) = self._margins(), self._box_size
         room, top = self.width() - left - right, self.fontMetrics().height() + 8
-        wide = min(wide, 0.8 * room / self._columns)
+        wide = min(wide, 0.7 * room / self._columns)
         x, y = left + box.x * (room - wide), top + box.y * (self.height() - top - tall - 3)
         return QRectF(x, y, wide, tall)
 
@@ -136,7 +137,7 @@ class Diagram(QWidget):
         write(painter, middle.x(), area.top() - metrics.height() / 2 - 4, name, CENTRE)
 
     def _paint_tag(self, painter: QPainter, wire: Wire) -> None:
-        metrics, at = self.fontMetrics(), self.line_of(wire).pointAt(0.45)
+        metrics, at = self.fontMetrics(), self.line_of(wire).center()
         tag = QRectF(0, 0, metrics.horizontalAdvance(wire.text) + 10, metrics.height() + 3)
         tag.moveCenter(at)
         painter.setPen(QPen(colour(wire.ink, wire.opacity), 1))

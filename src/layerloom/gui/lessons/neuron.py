@@ -33,7 +33,7 @@ class _OneNeuron(Part):
         ]
         self.threshold = self.control(Slider("Threshold", (-5, 5, 0.1), 1.5, self.restart))
         self.diagram = self.picture(Diagram("The neuron", (66, 36)), 0, 0, columns=2)
-        self.share_height(2, 3)
+        self.share_height(4, 7)
 
     @property
     def inputs(self) -> Array:
@@ -44,8 +44,8 @@ class _OneNeuron(Part):
 
     def _draw_neuron(self, neuron: Neuron, bend: str, answer: str) -> None:
         x, ink = self.inputs, "good" if neuron.says_yes(self.inputs) else "muted"
-        total = Box(0.46, 0.5, figure(neuron.total(x)), "accent", lit=True, above="Sum")
-        over = Box(0.76, 0.5, figure(neuron.z(x)), "accent", above="z")
+        total = Box(0.42, 0.5, figure(neuron.total(x)), "accent", lit=True, above="Sum")
+        over = Box(0.7, 0.5, figure(neuron.z(x)), "accent", above="z")
         output = Box(
             1, 0.5, figure(neuron.output(x)), ink, True, True, right=answer, above="Output"
         )
@@ -58,15 +58,15 @@ class _OneNeuron(Part):
             sign, width = "negative" if weight < 0 else "positive", 1 + 1.3 * abs(weight)
             wires.append(Wire(box, total, sign, width, 1 if on else 0.25, f"× {figure(weight)}"))
             boxes.append(box)
-        self.diagram.draw(boxes, wires)
+        self.diagram.draw(boxes, wires, widest_right="Take the bus")
 
 
 class Decision(_OneNeuron):
     title = "A decision"
     text = (
-        "Shall I walk to work? A neuron decides by adding up the evidence. Each input is 1 or 0, and "
-        "its weight says how much it matters: a positive weight argues for, and a negative one "
-        "against. If the sum is over the threshold, the answer is yes."
+        "Shall I walk to work? A neuron decides by adding up the evidence. Each input is 1 or 0, "
+        "and its weight says how much it matters: a positive weight argues for, and a negative one "
+        "against. If the sum is over the threshold, the output steps from 0 to 1: yes."
     )
     challenge = (
         "Set the weights for someone who walks only when it is sunny and there is time to spare, "
@@ -85,7 +85,7 @@ class Decision(_OneNeuron):
     def restart(self) -> None:
         neuron, x = self._neuron("step"), self.inputs
         walks = neuron.says_yes(x)
-        self._draw_neuron(neuron, "over 0?", "Walk    " if walks else "Take the bus")
+        self._draw_neuron(neuron, "step", "Walk" if walks else "Take the bus")
         sums = np.array([neuron.total(day) for day in DAYS])
         yes, places = np.array([neuron.says_yes(day) for day in DAYS]), np.arange(len(DAYS))
         today = places[(x == DAYS).all(axis=1)]
@@ -94,8 +94,8 @@ class Decision(_OneNeuron):
         self.days.draw(
             [
                 Bars(sums[yes], "Walk", "good", places=places[yes], horizontal=True),
-                Bars(sums[~yes], "Take the bus", "border", places=places[~yes], horizontal=True),
-                Points(sums[today], today, "Today", "accent", size=13),
+                Bars(sums[~yes], "Take the bus", "muted", places=places[~yes], horizontal=True),
+                Points(sums[today], today, "Today", "accent", size=15),
                 Guide(x=neuron.threshold, text="threshold", colour="text"),
             ],
             Axis("Sum", -reach, reach),
@@ -103,22 +103,21 @@ class Decision(_OneNeuron):
         )
         pairs = zip(x, neuron.weights, strict=True)
         terms = " + ".join(f"{on:g} × {figure(weight)}" for on, weight in pairs)
-        verdict = "over {}, so walk" if walks else "not over {}, so take the bus"
-        self.say(
-            f"{terms} = {figure(neuron.total(x))}. That is {verdict.format(figure(neuron.threshold))}."
-        )
+        limit = figure(neuron.threshold)
+        verdict = f"over {limit}, so walk" if walks else f"not over {limit}, so take the bus"
+        self.say(f"{terms} = {figure(neuron.total(x))}. That is {verdict}.")
 
 
 class Slopes(_OneNeuron):
     title = "Smooth answers"
     text = (
-        "A network learns by nudging a weight and seeing how the output moves. Behind a step it does "
-        "not move at all, so real neurons bend z with a curve that has a slope: the activation "
+        "A network learns by nudging a weight and seeing how the output moves. Behind a step it "
+        "does not move at all, so networks bend z with a curve that has a slope: the activation "
         "function. Where the slope vanishes, learning stalls."
     )
     challenge = (
-        "Push the sum far from the threshold, first up and then down. Which function keeps its slope "
-        "on one side?"
+        "Push the sum far from the threshold, first up and then down. Which function keeps its "
+        "slope on one side?"
     )
 
     def __init__(self, document: Document) -> None:

@@ -6,6 +6,7 @@ from layerloom.engine.ops import Array
 from layerloom.gui.document import Document
 from layerloom.gui.lessons.controls import Choice, Player, Slider, tick_box
 from layerloom.gui.lessons.part import Part
+from layerloom.gui.lessons.sheet import Sheet
 from layerloom.gui.plots.axis import Axis
 from layerloom.gui.plots.marks import Band, Bars, Guide, Line, Mark, Points, Text
 from layerloom.gui.plots.plot import Plot
@@ -51,12 +52,12 @@ class _Circuit(Part):
         end = min(len(course.energies) - 1, 20 + int(1.3 * course.calm_from))
         now = round(end * (self._frame / FRAMES) ** 2)
         steps, energies = np.arange(end + 1), course.energies[: end + 1]
-        marks = [
+        marks: list[Mark] = [
             Line(steps, energies, colour="muted", faint=True),
             Line(steps[: now + 1], energies[: now + 1], colour="accent"),
             Points([now], [energies[now]], colour="accent", size=11),
         ]
-        self.energy.draw(marks, Axis("Time step", style="whole"), "Energy")
+        self.energy.draw(marks, Axis("Time step", -0.03 * end, style="whole"))
         if self._frame < FRAMES:
             self._show(course.outputs[: now + 1])
             self.say(f"Settling: the energy is {figure(energies[now], 4)}.")
@@ -85,9 +86,9 @@ class Converter(_Circuit):
     title = "A number into bits"
     text = (
         "These networks are never trained. Their wiring is worked out so that the best answer has "
-        "the lowest energy, and then they roll downhill (Tank and Hopfield, 1986). Here four neurons "
-        "are the bits of x. Multiplying out the error ½(x − Σ 2ⁱVᵢ)² gives the wires, "
-        "Tᵢⱼ = −2ⁱ⁺ʲ, and the inputs, Iᵢ = 2ⁱx − 2²ⁱ⁻¹."
+        "the lowest energy, and then they roll downhill (Tank and Hopfield, 1986). Here four "
+        "neurons are the bits of a number x, and the energy grows with the gap between x and what "
+        "they spell."
     )
     challenge = (
         "Raise the gain, or untick the reset. The energy still falls, but into the nearest dip, "
@@ -100,7 +101,17 @@ class Converter(_Circuit):
         gain = Slider("Gain", (1, 10, 0.5), problems.USUAL_GAIN, self._convert_all)
         self.gain = self.control(gain)
         self.resets = self.control(tick_box("Reset before each number", True, self._convert_all))
-        self.control(label("\ndu/dt = −u + T·V + I\nV = (1 + tanh(gain × u)) / 2", "muted"))
+        self.control(Sheet(least=(0, 190))).write(
+            "The wiring",
+            "½(x − Σ 2ⁱVᵢ)², multiplied out, gives wires T and inputs I.",
+            [
+                ("Tᵢⱼ", "", "−2ⁱ⁺ʲ"),
+                ("Iᵢ", "", "2ⁱx − 2²ⁱ⁻¹"),
+                ("du/dt", "", "−u + T·V + I"),
+                ("V", "", "½ + ½ tanh(gain·u)"),
+            ],
+            summed=False,
+        )
         x, y = (Axis(name, -0.7, 15.7, style="whole") for name in ("Input x", "Code"))
         self.staircase = self.picture(Plot(x, y, "All 16 numbers in turn"), 0, 0, rows=2)
         self.staircase.clicked.connect(lambda x, _: self.number.set(x))
@@ -150,13 +161,13 @@ class Converter(_Circuit):
 class Pulses(_Circuit):
     title = "Pulses in a signal"
     text = (
-        "The signal is a few of six known pulses added together, plus noise. Which ones? Each pulse "
-        "gets a neuron, which is excited as far as its pulse matches the signal. Neurons whose pulses "
-        "overlap inhibit each other, so that no bump is explained twice."
+        "The signal is a few of six known pulses added together, plus noise. Which ones? Each "
+        "pulse gets a neuron, which is excited as far as its pulse matches the signal. Neurons "
+        "whose pulses overlap inhibit each other, so that no bump is explained twice."
     )
     challenge = (
-        "Press Play and watch wrong pulses rise and then get pushed out. Then add noise until even "
-        "trying every combination is fooled."
+        "Press Play and watch the neurons compete. Then add noise until even trying every "
+        "combination is fooled."
     )
     names = "ABCDEF"
 
@@ -202,12 +213,12 @@ class Bakery(_Circuit):
     title = "A linear program"
     text = (
         "A bakery sells trays of bread and of cakes, and is short of flour, oven space and butter. "
-        "Two neurons hold the amounts, and profit pushes both up. Each limit has a neuron too, which "
-        "is silent until its limit is crossed and then pushes back."
+        "Two neurons hold the amounts, and profit pushes both up. Each limit has a neuron too, "
+        "which is silent until its limit is crossed and then pushes back."
     )
     challenge = (
-        "Make cakes pay more and more. The best plan does not drift: it jumps from corner to corner. "
-        "What happens when both pay the same?"
+        "Make cakes pay more and more. The best plan does not drift: it jumps from corner to "
+        "corner. What happens when both pay the same?"
     )
 
     def __init__(self, document: Document) -> None:
@@ -239,16 +250,18 @@ class Bakery(_Circuit):
             used = uses[place] @ outputs[-1] / limits[place]
             bars.append(Bars([used], colour=place + 1, places=[place], width=0.5))
         marks.append(Text(1.2, 3.5, "possible plans", "muted"))
-        marks.append(Line(*outputs[:: 1 + len(outputs) // 300].T, colour="accent"))
-        self.plans.draw([*marks, Points(*outputs[-1:].T, colour="accent", size=14)])
+        marks.append(Line(outputs[:, 0], outputs[:, 1], colour="accent"))
+        self.plans.draw(
+            [*marks, Points(outputs[-1:, 0], outputs[-1:, 1], colour="accent", size=14)]
+        )
         self.supplies.draw([*bars, Guide(y=1, text="limit")])
 
     def _conclude(self, outputs: Array) -> None:
         bread, cakes = np.abs(outputs)
         best = (problems.corners() @ self._profits).max()
         self.say(
-            f"The circuit settles on {bread:.1f} trays of bread and {cakes:.1f} of cakes, for a profit "
-            f"of {outputs @ self._profits:.1f}. The best corner pays {best:.1f}; the circuit leans "
-            "very slightly over the limits that hold it back.",
+            f"The circuit settles on {bread:.1f} trays of bread and {cakes:.1f} of cakes, "
+            f"for a profit of {outputs @ self._profits:.1f}. The best corner pays {best:.1f}. "
+            "A limit pushes back only once it is crossed, so the circuit ends a hair beyond it.",
             "good",
         )

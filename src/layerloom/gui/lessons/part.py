@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
 from layerloom.data.samples import SAMPLES
 from layerloom.gui.document import Document
 from layerloom.gui.icons import icon
+from layerloom.gui.jobs import Job
 from layerloom.gui.widgets import Role, button, card, label, set_role, tooltip
 from layerloom.network.layout import tidy
 from layerloom.network.model import Network
@@ -23,7 +24,7 @@ WAITING = "Starting the engine…"
 
 
 def sample_design(sample: str, network: Network, settings: Settings) -> Design:
-    """The network is a plain chain. It is drawn anew, so that it shares no ids with earlier runs."""
+    """The network is a plain chain. It is drawn anew, to share no ids with earlier runs."""
     drawn = tidy(chain(node.layer for node in network.nodes))
     return Design(network=drawn, settings=settings, recipe=SAMPLES[sample].recipe)
 
@@ -38,13 +39,15 @@ class Part(QWidget):
         super().__init__()
         self.document = document
         self._stale = True
+        self._job: Job | None = None
         self.result = label(wrap=True)
         """What the pictures show just now, in words."""
         self.result.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.result.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.pictures = QGridLayout()
+        self.pictures.setSpacing(8)
         self._controls, self._foot = QVBoxLayout(), QHBoxLayout()
-        self._controls.setSpacing(9)
+        self._controls.setSpacing(10)
 
         side = QWidget()
         side.setFixedWidth(max(214, self.fontMetrics().horizontalAdvance("n" * 28)))
@@ -69,7 +72,9 @@ class Part(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(9)
-        layout.addWidget(label(self.text, wrap=True))
+        introduction = label(self.text, wrap=True)
+        introduction.setStyleSheet(f"font-size: {1.1 * self.fontInfo().pointSizeF():.1f}pt;")
+        layout.addWidget(introduction)
         layout.addWidget(bench, 1)
         layout.addLayout(self._foot)
 
@@ -95,10 +100,12 @@ class Part(QWidget):
         self.result.setText(text)
         set_role(self.result, role)
 
-    def work(self, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+    def work(
+        self, work: Callable[[Progress], Any], done: Callable[[Any], object], title: str = ""
+    ) -> None:
         """Off the window's thread. It replaces any work that this part asked for before."""
         key = f"lesson {id(self)}"
-        self.document.jobs.start("Preparing the lesson", work, done, self._refuse, key)
+        self._job = self.document.jobs.start(title, work, done, self._refuse, key)
 
     def _refuse(self, reason: str) -> None:
         self.say(reason, "warning")
@@ -129,6 +136,6 @@ class Part(QWidget):
             self.restart()
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self._stale:
-            self._stale = False
+        if self._stale or (self._job and self._job.cancelled):
+            self._stale, self._job = False, None
             self.restart()

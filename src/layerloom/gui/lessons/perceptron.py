@@ -4,16 +4,17 @@ import numpy as np
 
 from layerloom.data.dataset import Samples
 from layerloom.data.samples import SAMPLES
+from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
 from layerloom.gui.document import Document
 from layerloom.gui.lessons.controls import Choice, Player, Slider
-from layerloom.gui.lessons.part import WAITING, Part, sample_design
+from layerloom.gui.lessons.part import Part, sample_design
 from layerloom.gui.lessons.practice import WASH, PracticePart, boundary, class_points
 from layerloom.gui.lessons.sheet import Sheet
 from layerloom.gui.plots.axis import Axis
 from layerloom.gui.plots.colours import Scale
 from layerloom.gui.plots.heat_map import HeatMap
-from layerloom.gui.plots.marks import Bars, Image, Line, Mark, Points
+from layerloom.gui.plots.marks import Bars, Image, Line, Mark, Points, Text
 from layerloom.gui.plots.neurons import NeuronDiagram
 from layerloom.gui.plots.plot import Plot
 from layerloom.gui.widgets import button, label
@@ -26,14 +27,27 @@ from layerloom.progress import Progress
 
 ROUNDS = 10
 SQUARE = (-0.4, 1.4)
+RULE = (
+    ("Sum", "w₁ × x₁ + w₂ × x₂ + b", ""),
+    ("Output", "1 if the sum is over 0, else 0", ""),
+    ("Error", "label − output", ""),
+    ("New w", "w + rate × error × x", ""),
+    ("New b", "b + rate × error", ""),
+)
+
+
+def _corners(labels: Array) -> list[Mark]:
+    digits = [Text(x1, x2, str(y), "surface") for (x1, x2), y in zip(CORNERS, labels, strict=True)]
+    return [*class_points(CORNERS, labels, ("", ""), 24), *digits]
 
 
 class Gates(Part):
     title = "AND, OR and XOR"
     text = (
-        "A perceptron finds its own weights. It starts from zeros and looks at one sample at a time. "
-        "If its answer is right, nothing changes. If not, it adds rate × error × input to each weight, "
-        "which moves the line between its 0s and its 1s. The bias b is a threshold, turned negative."
+        "A perceptron finds its own weights. It starts from zeros and looks at one sample at a "
+        "time. If its answer is right, nothing changes. If not, it adds rate × error × input to "
+        "each weight, which moves the line between its 0s and its 1s. The bias b is the threshold "
+        "with its sign turned."
     )
     challenge = (
         "Step through AND, and guess each update before you look. Then play XOR, and try to draw "
@@ -46,18 +60,18 @@ class Gates(Part):
         self.gate = self.control(Choice(GATES, self.player.reset))
         self.truth = self.control(Sheet(least=(0, 150)))
         x, y = (Axis(name, *SQUARE, style="whole") for name in ("x₁", "x₂"))
-        self.plane = self.picture(Plot(x, y, square=True), 0, 0, rows=2)
+        self.plane = self.picture(Plot(x, y, "Its answers", square=True), 0, 0, rows=2)
         self.sheet = self.picture(Sheet(), 0, 1)
         x, y = Axis("Round", 0.4, ROUNDS + 0.6, style="whole"), Axis("", 0, 4.4, style="whole")
         self.mistakes = self.picture(Plot(x, y, "Mistakes"), 1, 1)
         self.share_width(1, 1)
-        self.share_height(3, 2)
+        self.share_height(1, 1)
 
     def restart(self) -> None:
         self.learner = GateLearner(self.gate.value)
         pairs = zip(CORNERS, self.learner.labels, strict=True)
         rows = [(f"{a:g} {self.gate.value} {b:g}", "", str(y)) for (a, b), y in pairs]
-        self.truth.write("The right answers", "", rows, summed=False)
+        self.truth.write("The labels to learn", "", rows, summed=False)
         self._draw()
 
     def _advance(self) -> bool:
@@ -76,12 +90,18 @@ class Gates(Part):
             move = learner.moves[-1]
             self._write(move)
             x1, x2 = CORNERS[move.row]
-            marks.append(boundary(np.array(move.before), "muted", "Before", dashed=True))
-            marks.append(Points([x1], [x2], colour="text", size=34, hollow=True))
+            if move.error:
+                marks.append(boundary(np.array(move.before), "muted", "Before", dashed=True))
+            marks.append(Points([x1], [x2], colour="text", size=38, hollow=True))
         else:
-            self.sheet.write("All three weights are 0", "So every sum is 0, and every answer is 0.")
-        marks.append(boundary(weights, "text", "The line"))
-        self.plane.draw([*marks, *class_points(CORNERS, learner.labels, ("0", "1"), 19)])
+            self.sheet.write(
+                "The rule",
+                "At first w₁, w₂ and b are 0, so it answers 0 to all.",
+                RULE,
+                summed=False,
+            )
+        marks.append(boundary(weights, "text", "Where the sum is 0"))
+        self.plane.draw([*marks, *_corners(learner.labels)])
         rounds = len(learner.mistakes)
         self.mistakes.draw([Bars(learner.mistakes, colour="fault", places=np.arange(rounds) + 1)])
 
@@ -93,7 +113,7 @@ class Gates(Part):
             )
         elif learner.going_in_circles:
             self.say(
-                "The weights are back where they were a round ago, so this will go on for ever. "
+                "The weights are back where an earlier round began, so this will go on for ever. "
                 "No straight line can do it: see the next tab.",
                 "fault",
             )
@@ -124,24 +144,21 @@ class Gates(Part):
 class HiddenLayer(PracticePart):
     title = "A hidden layer"
     text = (
-        "One line cannot do XOR, but two can. Each hidden unit draws a line of its own, and the output "
-        "weighs up their verdicts. Nobody says what a hidden unit should answer, so the perceptron "
-        "rule cannot teach it. This network learns by gradient descent, which is the next lesson."
+        "One line cannot do XOR, but two can. Each hidden unit draws a line of its own, and the "
+        "output weighs up their verdicts. Nobody says what a hidden unit should answer, so the "
+        "perceptron rule cannot teach it. This network learns by gradient descent, which is the "
+        "next lesson."
     )
     challenge = (
         "One hidden unit never manages. Two can, but not from every start. Does a third make it "
         "more reliable?"
     )
-    class_names = ("0", "1")
-    point_size = 19
 
     def __init__(self, document: Document) -> None:
         super().__init__(document, plane.XOR_SETTINGS, NeuronDiagram())
         self.units = self.control(Slider("Hidden units", (1, 4, 1), 2, self.player.reset))
         self.reseed = self.control(button("Try other starting weights", self._reseed))
-        # The sample is four clouds that nearly touch, so it needs more units than four points do.
-        wider = plane.hidden_layer_network(4)
-        self.offer_network(lambda: sample_design("xor", wider, self.settings))
+        self.offer_network(lambda: sample_design("xor", self.network(), self.settings))
 
     def _reseed(self) -> None:
         self.settings = self.settings.changed(seed=self.settings.seed + 1)
@@ -153,6 +170,9 @@ class HiddenLayer(PracticePart):
 
     def points(self) -> Samples:
         return plane.xor_points()
+
+    def dots(self, points: Samples) -> list[Mark]:
+        return _corners(np.array(GATES["XOR"]))
 
     def show_units(self, practice: plane.Practice) -> list[Mark]:
         assert isinstance(self.inside, NeuronDiagram)
@@ -166,9 +186,9 @@ class HiddenLayer(PracticePart):
 class YourTable(Part):
     title = "Your table"
     text = (
-        "The same rule works on any table with classes to predict. With more than two, each class gets "
-        "a perceptron that learns it against all the rest, and the largest sum wins. The mistakes "
-        "reach zero only if flat boundaries can part the classes."
+        "The same rule works on any table with classes to predict. With more than two, each class "
+        "gets a perceptron that learns it against all the rest, and the largest sum wins. The "
+        "mistakes reach zero only if flat boundaries can part the classes."
     )
     challenge = (
         "Which columns speak for each class, and which against? Load a table on the Data page and "
@@ -181,7 +201,7 @@ class YourTable(Part):
         self._epochs = 0
         self.player = self.control(Player(self._advance, self._rewind, interval=160))
         self.source = self.control(label(role="muted", wrap=True))
-        self.weights = self.picture(HeatMap(title="Weights"), 0, 0, rows=2)
+        self.weights = self.picture(HeatMap(title="Each class's weights"), 0, 0, rows=2)
         self.weights.cell_text = lambda row, column: figure(self.weights.values[row, column], 2)
         epochs = Axis("Epoch", 0.4, EPOCHS + 0.6, style="whole")
         self.mistakes = self.picture(Plot(epochs, title="Rows that needed an update"), 0, 1)
@@ -208,9 +228,9 @@ class YourTable(Part):
             "This is your table, scaled as on the Data page." if dataset else instead
         )
         self.player.pause()
-        self.outcome = None
-        self.say(WAITING, "muted")
-        self.work(train, self._trained)
+        self.player.ended, self.outcome = True, None
+        self.say("Training…", "muted")
+        self.work(train, self._trained, "Applying the perceptron rule")
 
     def _trained(self, outcome: Outcome) -> None:
         self.outcome = outcome
@@ -218,7 +238,10 @@ class YourTable(Part):
         self.player.ended = not self._show(len(outcome.mistakes))
 
     def _rewind(self) -> None:
-        self._show(0)
+        if self.outcome:
+            self._show(0)
+        else:
+            self.restart()
 
     def _advance(self) -> bool:
         return self._show(self._epochs + 1)
@@ -226,7 +249,7 @@ class YourTable(Part):
     def _show(self, epochs: int) -> bool:
         outcome = self.outcome
         if not outcome:
-            return True
+            return False
         self._epochs, last = epochs, outcome.weights[-1].T
         weights = outcome.weights[epochs - 1].T if epochs else 0 * last
         self.weights.show_values(
@@ -242,7 +265,8 @@ class YourTable(Part):
         if not epochs:
             self.say("Every weight starts at 0.")
             return True
-        text = f"In epoch {epochs}, {mistakes[-1]:,} of the {outcome.rows:,} training rows needed an update."
+        share = f"{mistakes[-1]:,} of the {outcome.rows:,} training rows"
+        text = f"In epoch {epochs}, {share} needed an update."
         if np.isfinite(right[-1]):
             text += (
                 f" It then got {right[-1]:.1%} of the test rows right, which it never trains on."

@@ -1,7 +1,5 @@
 """A part in which the real trainer teaches a tiny network to part points on a plane."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from layerloom.data.dataset import Samples
@@ -13,6 +11,7 @@ from layerloom.gui.plots.axis import Axis
 from layerloom.gui.plots.colours import Scale
 from layerloom.gui.plots.marks import Image, Line, Mark, Points
 from layerloom.gui.plots.plot import Plot
+from layerloom.gui.widgets import Role
 from layerloom.lessons.figures import figure
 from layerloom.lessons.plane import Practice, square_around
 from layerloom.network.model import Network
@@ -24,10 +23,10 @@ WASH = Scale(-2.6, 2.6)
 
 
 def class_points(x: Array, y: Array, names: tuple[str, str], size: float) -> list[Mark]:
-    kinds = zip(names, ("negative", "positive"), "so", strict=True)
+    kinds = zip(names, ("negative", "positive"), strict=True)
     return [
-        Points(x[y == number, 0], x[y == number, 1], name, ink, size=size, symbol=symbol)
-        for number, (name, ink, symbol) in enumerate(kinds)
+        Points(x[y == number, 0], x[y == number, 1], name, ink, size=size)
+        for number, (name, ink) in enumerate(kinds)
     ]
 
 
@@ -41,9 +40,6 @@ def boundary(weights: Array, ink: int | str, name: str = "", dashed: bool = Fals
 
 
 class PracticePart(Part):
-    class_names: ClassVar[tuple[str, str]]
-    point_size: ClassVar[float]
-
     def __init__(self, document: Document, settings: Settings, inside: Plot) -> None:
         super().__init__(document)
         self.settings = settings
@@ -62,14 +58,17 @@ class PracticePart(Part):
     def points(self) -> Samples:
         raise NotImplementedError
 
+    def dots(self, points: Samples) -> list[Mark]:
+        assert points.y is not None
+        return class_points(points.x, points.y, ("A", "B"), size=6)
+
     def show_units(self, practice: Practice) -> list[Mark]:
         """Draw the hidden units in `inside`, and return their marks for the plane."""
         raise NotImplementedError
 
     def restart(self) -> None:
         network, points, settings = self.network(), self.points(), self.settings
-        assert points.y is not None
-        self._dots = class_points(points.x, points.y, self.class_names, self.point_size)
+        self._dots = self.dots(points)
         self._square = square_around(points)
         if not self.practice:
             self.plane.draw(self._dots, Axis("x₁", *self._square), Axis("x₂", *self._square))
@@ -96,5 +95,5 @@ class PracticePart(Part):
             self.say(f"Untrained, it gets {right} right. Press Play to train it.")
         else:
             text = f"After {practice.epoch} epochs it gets {right} right, with a loss of "
-            done = "good" if practice.right > 0.97 * count else "warning"
+            done: Role = "good" if practice.right > 0.97 * count else "warning"
             self.say(f"{text}{figure(losses[-1], 2)}.", done if practice.finished else "body")

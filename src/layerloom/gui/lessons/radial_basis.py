@@ -19,15 +19,13 @@ class Bumps(PracticePart):
     text = (
         "A radial basis unit asks how near the input is to its centre c, and answers with a bump: "
         "exp(−|x − c|² / 2σ²). The centres start in the middles of clusters found by k-means, and "
-        "training moves them and their widths σ. Ordinary units fade to nothing far away. Normalised "
-        "ones are scaled to add up to 1, so every place belongs to some unit."
+        "training moves them and their widths σ. Ordinary units fade to nothing far away. "
+        "Normalised ones are scaled to add up to 1, so every place belongs to some unit."
     )
     challenge = (
         "How few units can follow the spirals? Compare the two kinds in the corners, far from any "
         "data."
     )
-    class_names = ("A", "B")
-    point_size = 6
 
     def __init__(self, document: Document) -> None:
         super().__init__(

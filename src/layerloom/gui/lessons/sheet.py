@@ -56,7 +56,7 @@ class Sheet(QWidget):
         if not self.rows:
             return
         metrics = self.fontMetrics()
-        height = min(1.65 * metrics.height(), room.height() / len(self.rows))
+        height = min(1.9 * metrics.height(), room.height() / len(self.rows))
         results = max(metrics.horizontalAdvance(row[2]) for row in self.rows) * 1.12 + 12
         for number, (name, working, result) in enumerate(self.rows):
             last = self._summed and number == len(self.rows) - 1

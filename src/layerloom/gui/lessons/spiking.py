@@ -6,7 +6,7 @@ from layerloom.gui.document import Document
 from layerloom.gui.lessons.controls import Choice, Menu, Player, Slider
 from layerloom.gui.lessons.part import Part
 from layerloom.gui.plots.axis import Axis
-from layerloom.gui.plots.marks import Guide, Line, Mark, Points
+from layerloom.gui.plots.marks import Line, Mark, Points
 from layerloom.gui.plots.plot import Plot
 from layerloom.layers.base import choice_text
 from layerloom.lessons import spiking
@@ -20,10 +20,10 @@ SHOWN, MEASURED, FRAME = 250, 2000, 4
 
 class LeakyCell(Part):
     text = (
-        "A living neuron does not send numbers. Spikes from excitatory neighbours raise its voltage, "
-        "spikes from inhibitory ones lower it, and all the while the charge leaks away. At the "
-        "threshold it fires an action potential and starts again. An artificial neuron's output "
-        "stands for how often that happens."
+        "A living neuron does not send numbers. Spikes from excitatory neighbours raise its "
+        "voltage, spikes from inhibitory ones lower it, and all the while the charge leaks away. "
+        "At the threshold it fires an action potential and starts again. An artificial neuron's "
+        "output stands for how often that happens."
     )
     challenge = (
         "With steady input, lower the excitation until the cell just falls silent. Now switch to "
@@ -43,7 +43,7 @@ class LeakyCell(Part):
 
         time = Axis("Time (ms)", -SHOWN, 0)
         self.voltage = self.picture(Plot(time, Axis("mV", -85, 25), "The cell's voltage"), 0, 0)
-        arriving = Axis("In", -1, 1, names=("inh.", "exc."), places=(-0.5, 0.5))
+        arriving = Axis("Input", -1, 1, names=("inh.", "exc."), places=(-0.5, 0.5))
         self.inputs = self.picture(Plot(time, arriving, "Arriving spikes"), 1, 0)
         drive, rate = Axis("Excitation − inhibition (mV)", -20, 60), Axis("Spikes/s", -5, 110)
         self.rates = self.picture(Plot(drive, rate, "Firing rate"), 0, 1)
@@ -94,7 +94,9 @@ class LeakyCell(Part):
         self.recording = seen = self.recording.followed_by(self._run(FRAME), round(SHOWN / TICK))
         times = np.linspace(-SHOWN, 0, len(seen.voltages))
         trace = Line(times, seen.voltages, colour="accent")
-        self.voltage.draw([trace, Guide(y=spiking.THRESHOLD, text="threshold")])
+        self.voltage.draw(
+            [trace, Line([-SHOWN, 0], [spiking.THRESHOLD] * 2, "Threshold", "muted", dashed=True)]
+        )
         marks: list[Mark] = []
         for counts, side, ink in (
             (seen.excitatory, 1, "positive"),

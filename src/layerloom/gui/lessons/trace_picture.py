@@ -38,7 +38,7 @@ def picture_of(
             )
             ink, width = "negative" if weight < 0 else "positive", 1 + 2.5 * abs(weight) / largest
             if key == place:
-                chosen.append(Wire(start, end, "text", 3.5, 1, f"w = {figure(weight)}", key))
+                chosen.append(Wire(start, end, "text", 4, key=key))
             else:
                 wires.append(Wire(start, end, ink, width, 1 if into or out_of else 0.22, key=key))
     return boxes, wires + chosen
@@ -65,7 +65,7 @@ def _column(
     ink = "warning" if found and found.backward else "accent" if found else "muted"
 
     x, slots = (layer + 1) / len(trace.layers), len(units) + (len(units) < len(names))
-    heights = 0.55 + (np.arange(slots) - (slots - 1) / 2) * min(0.22, 0.9 / max(1, slots - 1))
+    heights = 0.53 + (np.arange(slots) - (slots - 1) / 2) * min(0.22, 0.86 / max(1, slots - 1))
     here = steps[-1].layer == layer
     column = {
         unit: Box(
