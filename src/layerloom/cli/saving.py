@@ -1,4 +1,4 @@
-"""Training on the command line, saving as it goes so that `resume` can finish an interrupted run."""
+"""Training on the command line. It saves as it goes, so that `resume` can finish the run."""
 
 import shlex
 import signal
@@ -80,7 +80,7 @@ def score_and_report(disk: ProjectOnDisk, run: Run, dataset: Dataset) -> None:
 
 @contextmanager
 def _noticing_interruptions() -> Iterator[Event]:
-    """The first Ctrl-C, or a polite kill, lets the step end and be saved. A second does not wait."""
+    """The first Ctrl-C, or a polite kill, lets the step end and be saved. A second ends all."""
     interrupted = Event()
 
     def notice(*_: object) -> None:

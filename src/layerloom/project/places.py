@@ -15,7 +15,7 @@ def files_in(recipe: Recipe | None) -> dict[str, str]:
     """The recipe's fields that name a file or a folder."""
     return {
         name: path
-        for name in ("path", "test_path", "labels")
+        for name in ("path", "test_path", "labels_path")
         if (path := getattr(recipe, name, "")) and not path.startswith(PREFIX)
     }
 

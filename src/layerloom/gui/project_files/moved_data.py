@@ -12,7 +12,7 @@ from layerloom.gui.data.loader import DataLoader
 from layerloom.gui.document import Document
 from layerloom.gui.runs.control import TrainingControl
 from layerloom.gui.runs.scoring import update_run
-from layerloom.project.model import Project
+from layerloom.project.model import Project, Run
 from layerloom.project.places import files_in, missing_file, moved
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class DataFinder(QObject):
                 update_run(document, moved(Project(runs=(run,)), moves).latest)
         version = (dataset.recipe.path, dataset.fingerprint)
         is_news, self._checked = version != self._checked, version
-        from_there = [r for r in document.runs if files_in(r.design.recipe).get("path") in paths]
+        from_there = [run for run in document.runs if _read_alike(run, dataset.recipe, paths)]
         if not is_news or not from_there or from_there[-1].fingerprint == dataset.fingerprint:
             return False
         document.refused.emit(
@@ -96,3 +96,13 @@ class DataFinder(QObject):
             "on it. That run still predicts, but training on this data starts from fresh weights."
         )
         return True
+
+
+def _read_alike(run: Run, recipe: Recipe, paths: set[str | None]) -> bool:
+    """Whether the run's data came from one of these paths, and was read as the recipe reads it."""
+    from layerloom.data.load import needs_reading
+
+    old = run.design.recipe
+    if not old or old.path not in paths:
+        return False
+    return not needs_reading(old.changed(**files_in(recipe)), recipe)
