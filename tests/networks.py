@@ -15,7 +15,7 @@ from layerloom.network.sketch import Sketch, chain
 SOURCES = [
     Input(shape=(5,)),
     Input(shape=(7, 4)),
-    Input(shape=(7, 6, 2)),
+    Input(shape=(7, 6, 3)),
     Input(shape=(6,), vocabulary=5),
 ]
 SMALL = {"units": 3, "filters": 3, "heads": 2}

@@ -135,8 +135,8 @@ class _NetworkEstimator(BaseEstimator):  # type: ignore[misc]
 class NetworkClassifier(ClassifierMixin, _NetworkEstimator):  # type: ignore[misc]
     """A network of the `hidden` layers and a softmax output, trained on arrays as they are given.
 
-    The other parameters are those of `layerloom.training.settings.Settings`. A `validation_fraction`
-    of the rows is held back to choose the best epoch, and to stop after `patience` epochs with no
+    Most parameters are those of `layerloom.training.settings.Settings`. A `validation_fraction` of
+    the rows is held back to choose the best epoch, and to stop after `patience` epochs with no
     gain. After `fit`, see `weights_`, `history_`, `network_`, `n_iter_` and `classes_`.
     """
 

@@ -57,8 +57,10 @@ class Layout:
         return {weight.name: self.view(flat, weight) for weight in present}
 
     def pack(self, values: Mapping[str, Array], dtype: DTypeLike) -> Array:
+        return self.fill(aligned_zeros(self.size, dtype), values)
+
+    def fill(self, flat: Array, values: Mapping[str, Array]) -> Array:
         check_weights(self.weights, values)
-        flat = aligned_zeros(self.size, dtype)
         for name, view in self.views(flat).items():
             view[...] = values[name]
         return flat

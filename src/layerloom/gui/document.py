@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from layerloom.data.dataset import Dataset
 from layerloom.data.recipe import Recipe
 from layerloom.gui.jobs import Jobs
+from layerloom.network.blocks import walk
 from layerloom.network.build import Built
 from layerloom.network.model import Network
 from layerloom.network.templates import fitted
@@ -113,7 +114,8 @@ class Document(QObject):
         self.design = new
         if new.network != old.network:
             self.built = Built(new.network)
-            self.select(tuple(node for node in self.selection if node in self.built.reports))
+            present = {node.id for _, node in walk(new.network)}
+            self.select(tuple(node for node in self.selection if node in present))
             self.network_changed.emit()
         if new.settings != old.settings:
             self.settings_changed.emit()

@@ -12,7 +12,7 @@ NOTICE_MILLISECONDS = 10_000
 
 
 class Banner(QFrame):
-    """Says why something could not be done, until it is dismissed or the user does something else."""
+    """Says why something could not be done, until it is dismissed or the user moves on."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()

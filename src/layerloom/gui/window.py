@@ -37,7 +37,8 @@ class MainWindow(QMainWindow):
         self._pages: dict[str, QWidget] = {}
         self._stack = QStackedWidget()
 
-        centre = QWidget()
+        # Taking the focus on a click commits a number that was being typed.
+        centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
         layout = QVBoxLayout(centre)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)

@@ -64,4 +64,4 @@ class Model:
 
     def predict(self, raw: Raw, progress: Progress = quietly) -> Array:
         """Class names, or numbers in the user's units as (rows, targets)."""
-        return self.encoder.target.decode(self.outputs(raw, progress))
+        return self.encoder.decode(self.outputs(raw, progress), raw)

@@ -34,7 +34,8 @@ def attend(plan: Plan, stage: Stage, op: ops.Attend, x: Array) -> tuple[Array, B
 def _head(x: Array, job: int, heads: int, size: int, part: int) -> Array:
     """The columns of one head: part 0 is its queries, 1 its keys and 2 its values."""
     left = (part * heads + job % heads) * size
-    return x[job // heads][:, left : left + size]
+    sample: Array = x[job // heads]
+    return sample[:, left : left + size]
 
 
 @kernel
@@ -54,9 +55,7 @@ def _attend(
                 row[other] = row[other] * scale + (
                     maths.ZERO if np.int32(other) < visible else hidden
                 )
-            maths.softmax(row, row)
-            for other in range(steps):
-                row[other] = maths.flush(row[other])
+            maths.softmax(row)
         matmul(shares, _head(x, job, heads, size, 2), _head(y, job, heads, size, 0), False)
 
 
@@ -72,7 +71,6 @@ def _attend_backward(
         matmul(shares.T, given, _head(dx, job, heads, size, 2), False)
         matmul(given, _head(x, job, heads, size, 2).T, dscores, False)
         for step in range(len(shares)):
-            row = dscores[step]
-            maths.softmax_backward(shares[step], row, row, scale)
+            maths.softmax_backward(shares[step], dscores[step], scale)
         matmul(dscores, _head(x, job, heads, size, 1), _head(dx, job, heads, size, 0), False)
         matmul(dscores.T, _head(x, job, heads, size, 0), _head(dx, job, heads, size, 1), False)

@@ -73,7 +73,7 @@ def _augment(
     key = maths.scramble(maths.scramble(clock[0]) + clock[1] + lane.step)
     start, stop = share(lane, len(x))
     for sample in range(start, stop):
-        dice = np.int64(maths.scramble(key + sample))
+        dice = int(np.int64(maths.scramble(key + sample)))
         mirrored = flip and dice & 1
         down = (dice >> 1 & 0x7FFF) % (2 * shift + 1) - shift
         across = (dice >> 16) % (2 * shift + 1) - shift

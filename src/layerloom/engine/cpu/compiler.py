@@ -26,7 +26,7 @@ OPTIONS = {
 
 def _cache_folder() -> str:
     """Numba notices changes to a loop's own file only, so the shared files name the folder."""
-    shared = ("compiler.py", "lanes.py", "maths.py", "matmul.py")
+    shared = ("compiler.py", "lanes.py", "maths.py", "matmul.py", "vectors.py")
     source = b"".join(Path(__file__).with_name(name).read_bytes() for name in shared)
     root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("layerloom", appauthor=False)
     return str(Path(root) / f"kernels-{hashlib.sha256(source).hexdigest()[:12]}")

@@ -1,8 +1,8 @@
-"""Convolution, as a matrix product between the filters and the windows they see.
+"""Convolution, as a matrix product between the filters and the windows that they see.
 
-Each lane takes a few images at a time, so that their windows stay in cache. Max pooling happens
-there too, and before the bias and the activation, which keep numbers in order: the full-sized
-result is never stored.
+Each lane takes one image at a time, and a band of its windows at a time, so that all of it stays in
+cache. Max pooling happens there too, and before the bias and the activation, which keep numbers in
+order: the full-sized result is never stored.
 """
 
 from math import prod
@@ -12,15 +12,16 @@ import numpy as np
 from layerloom.engine import ops
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import flat, helper, kernel
+from layerloom.engine.cpu.dense import transposed
 from layerloom.engine.cpu.lanes import Lane, share
 from layerloom.engine.cpu.matmul import matmul
 from layerloom.engine.cpu.plan import Backward, Plan, rule
-from layerloom.engine.cpu.pooling import grid, max_pool, max_pool_backward, pool_places
+from layerloom.engine.cpu.pooling import grid, pool_places
 from layerloom.engine.cpu.stages import Stage
+from layerloom.engine.cpu.vectors import WIDTH, copy_vector
 from layerloom.engine.ops import Array
 
-TILE_NUMBERS = 64 * 1024
-SHORTEST_RUN = 16
+BAND_NUMBERS = 7000
 
 
 @rule(ops.Convolve)
@@ -29,40 +30,43 @@ def convolve(plan: Plan, stage: Stage, op: ops.Convolve, x: Array) -> tuple[Arra
     filters, depth = op.weight.shape[3], prod(op.weight.shape[:3])
     weight = plan.value(op.weight).reshape(depth, filters)
     padded = (height + sum(op.padding[0]), width + sum(op.padding[1]), channels)
-    corners = grid(stage.first.shape, op.stride, padded)
-    taps = grid(op.weight.shape, op.dilation, padded)
-    taps = (taps[:, None] + np.arange(channels, dtype=np.uint64)).ravel()
-    # Neighbouring numbers of a window are copied in runs, where those are long enough to pay.
-    run = channels * op.weight.shape[1] if op.dilation[1] == 1 else channels
-    run = run if run >= SHORTEST_RUN else 1
     margin = (op.padding[0][0] * padded[1] + op.padding[1][0]) * channels
-    windows = (corners, taps[::run].copy(), run, margin, padded[1] * channels)
-    pooling = pool_places(stage.pool, stage.first.shape) if stage.pool else (corners[:0],) * 2
-    tile = max(1, min(batch // plan.lanes, TILE_NUMBERS // (len(corners) * (depth + filters))))
+    corners = grid(stage.first.shape, op.stride, padded)
+    if stage.pool:
+        # All pooling windows' first members, then all their second ones, and so on. Pooling is
+        # then a comparison of a few long rows, and places that no pool covers are never computed.
+        pools, members = pool_places(stage.pool, (*stage.first.shape[:2], 1))
+        corners = corners[(members[:, None] + pools).ravel()]
+    # A window is copied in runs of neighbouring numbers: its whole width, unless it is dilated.
+    runs_across = op.weight.shape[1] if op.dilation[1] > 1 else 1
+    runs = grid((op.weight.shape[0], runs_across), op.dilation, padded)
+    band = min(
+        len(corners), max(48 if weight.size > 100_000 else 24, BAND_NUMBERS // depth // 12 * 12)
+    )
 
     def scratch() -> tuple[Array, Array, Array]:
-        """For each lane: a padded image, a tile's windows, and its sums before pooling."""
-        places = tile * len(corners)
+        """For each lane: a padded image, a band of windows, and an image's sums before pooling."""
         return (
-            plan.per_lane(prod(padded)),
-            plan.array(plan.lanes, places, depth),
-            plan.array(plan.lanes, places * bool(stage.pool), filters),
+            plan.per_lane(prod(padded) + WIDTH),
+            plan.array(plan.lanes, band + WIDTH, depth),
+            plan.array(plan.lanes, len(corners) * bool(stage.pool), filters),
         )
 
     images = x.reshape(batch, height, -1)
     y = plan.array(batch, prod(stage.last.shape[:2]), filters)
-    winners = plan.array(batch * bool(stage.pool), *y.shape[1:], dtype=np.int32)
-    shared = (images, weight, stage.activation, y, winners, tile, *windows, *pooling)
-    plan.call(_convolve, *shared, *scratch(), plan.value(op.bias))
+    winners = plan.array(batch * bool(stage.pool and plan.tracing), y[0].size, dtype=np.uint8)
+    shared = (images, stage.activation, y, winners, corners, runs, margin, padded[1] * channels)
+    plan.call(_convolve, *shared, *scratch(), weight, plan.value(op.bias))
 
     def backward(dy: Array) -> tuple[Array]:
-        dx = plan.input_gradient(stage, images)
-        dz = plan.array(plan.lanes, tile * y.shape[1], filters)
-        dweights = plan.array(plan.lanes, depth * bool(plan.gradient(op.weight).size), filters)
+        dx, dweight = plan.input_gradient(stage, images), plan.gradient(op.weight)
+        turned = transposed(plan, weight) if stage.wants_dx else weight[:0]
+        dz, dpadded = plan.array(plan.lanes, *y.shape[1:]), plan.per_lane(prod(padded))
+        dweights = plan.array(plan.lanes, depth * bool(dweight.size), filters)
         dbiases = plan.per_lane(filters)
-        found = (dy.reshape(y.shape), dz, dx, dweights, dbiases)
-        plan.call(_convolve_backward, *shared, *scratch(), *found)
-        plan.add_up(dweights.reshape(plan.lanes, -1), plan.gradient(op.weight))
+        found = (dz, dpadded, dx, dweights, dbiases)
+        plan.call(_convolve_backward, *shared, *scratch(), turned, dy.reshape(y.shape), *found)
+        plan.add_up(dweights.reshape(plan.lanes, -1), dweight)
         plan.add_up(dbiases, plan.gradient(op.bias))
         return (dx.reshape(-1, *x.shape[1:]),)
 
@@ -70,99 +74,112 @@ def convolve(plan: Plan, stage: Stage, op: ops.Convolve, x: Array) -> tuple[Arra
 
 
 @helper
-def _collect_windows(
-    images: Array, corners: Array, taps: Array, run: int, margin: int, pitch: int, padded: Array,
-    windows: Array,
-) -> None:  # fmt: skip
-    """One row of `windows` for each place that a filter visits in each image."""
-    maths.clear(padded)
-    length = np.uint64(run)
-    for sample in range(len(images)):
-        for row in range(images.shape[1]):
-            maths.copy(images[sample, row], padded[margin + row * pitch :])
-        for place in range(len(corners)):
-            window, corner = windows[sample * len(corners) + place], corners[place]
-            if run == 1:
-                for tap in range(len(taps)):
-                    window[tap] = padded[corner + taps[tap]]
-                continue
-            for tap in range(np.uint64(len(taps))):
-                source, target = corner + taps[tap], tap * length
-                for i in range(length):
-                    window[target + i] = padded[source + i]
+def _pad(image: Array, margin: int, pitch: int, padded: Array) -> None:
+    for row in range(len(image)):
+        maths.copy(image[row], padded[margin + row * pitch :])
 
 
 @helper
-def _spread_windows(
-    images: Array, corners: Array, taps: Array, run: int, margin: int, pitch: int, padded: Array,
-    windows: Array,
-) -> None:  # fmt: skip
+def _collect(padded: Array, corners: Array, runs: Array, windows: Array) -> None:
+    """One row of `windows` for each corner.
+
+    Whole vectors are copied. What spills past a run is overwritten by the next run or lands in the
+    spare room that both arrays have.
+    """
+    depth = windows.shape[1]
+    length = depth // len(runs)
+    for window in range(len(corners)):
+        corner, target = corners[window], window * depth
+        for run in runs:
+            copy_vector(padded, corner + run, windows, target)
+            done = WIDTH
+            while done < length:
+                copy_vector(padded, corner + run + done, windows, target + done)
+                done += WIDTH
+            target += length
+
+
+@helper
+def _spread(windows: Array, corners: Array, runs: Array, padded: Array) -> None:
     """The reverse: each pixel gets the sum of its entries in all the windows that saw it."""
-    length = np.uint64(run)
-    for sample in range(len(images)):
-        maths.clear(padded)
-        for place in range(len(corners)):
-            window, corner = windows[sample * len(corners) + place], corners[place]
-            for tap in range(np.uint64(len(taps))):
-                target, source = corner + taps[tap], tap * length
-                for i in range(length):
-                    padded[target + i] += window[source + i]
-        for row in range(images.shape[1]):
-            left = margin + row * pitch
-            maths.copy(padded[left : left + images.shape[2]], images[sample, row])
+    depth, numbers = windows.shape[1], flat(windows)
+    length = depth // len(runs)
+    for run in range(len(runs)):
+        for window in range(len(corners)):
+            start, place = window * depth + run * length, corners[window] + runs[run]
+            maths.add_run(numbers, start, padded, place, length)
+
+
+@helper
+def _pool(sums: Array, best: Array, winners: Array) -> None:
+    maths.copy(sums[: len(best)], best)
+    maths.clear(winners)
+    for member in range(1, len(sums) // len(best)):
+        maths.keep_best(sums[member * len(best) :], np.uint8(member), best, winners)
+
+
+@helper
+def _pool_backward(dz: Array, winners: Array, dsums: Array) -> None:
+    for member in range(len(dsums) // len(dz)):
+        out, number = dsums[member * len(dz) :], np.uint8(member)
+        for i in range(len(dz)):
+            out[i] = dz[i] * (maths.ONE if winners[i] == number else maths.ZERO)
 
 
 @kernel
 def _convolve(
-    lane: Lane, x: Array, weight: Array, code: int, y: Array, winners: Array, tile: int,
-    corners: Array, taps: Array, run: int, margin: int, pitch: int, pool_corners: Array,
-    pool_taps: Array, all_padded: Array, all_windows: Array, all_sums: Array, bias: Array,
+    lane: Lane, x: Array, code: int, y: Array, winners: Array, corners: Array, runs: Array,
+    margin: int, pitch: int, all_padded: Array, all_windows: Array, all_sums: Array, weight: Array,
+    bias: Array,
 ) -> None:  # fmt: skip
-    first, last = share(lane, len(x))
-    places, filters, padded = len(corners), weight.shape[1], all_padded[lane.number]
-    for start in range(first, last, tile):
-        count = min(tile, last - start)
-        windows = all_windows[lane.number, : count * places]
-        _collect_windows(
-            x[start : start + count], corners, taps, run, margin, pitch, padded, windows
-        )
-        out = y[start : start + count].reshape(-1, filters)
-        sums = all_sums[lane.number, : count * places] if len(winners) else out
-        matmul(windows, weight, sums, False)
-        for i in range(count if len(winners) else 0):
-            image = flat(sums[i * places : (i + 1) * places])
-            max_pool(image, pool_corners, pool_taps, y[start + i], winners[start + i])
-        maths.add_bias(out, bias)
-        numbers = flat(out)
-        maths.activate(code, numbers, numbers)
+    padded, windows, pooled = all_padded[lane.number], all_windows[lane.number], all_sums.size > 0
+    band = len(windows) - WIDTH
+    maths.clear(padded)
+    start, stop = share(lane, len(x))
+    for sample in range(start, stop):
+        _pad(x[sample], margin, pitch, padded)
+        sums, out = all_sums[lane.number] if pooled else y[sample], flat(y[sample])
+        for top in range(0, len(corners), band):
+            some = corners[top : top + band]
+            _collect(padded, some, runs, windows)
+            matmul(windows[: len(some)], weight, sums[top : top + band], False)
+        if pooled:
+            _pool(flat(sums), out, flat(winners[sample : sample + 1]))
+        maths.add_bias(y[sample], bias)
+        maths.activate(code, out)
 
 
 @kernel
 def _convolve_backward(
-    lane: Lane, x: Array, weight: Array, code: int, y: Array, winners: Array, tile: int,
-    corners: Array, taps: Array, run: int, margin: int, pitch: int, pool_corners: Array,
-    pool_taps: Array, all_padded: Array, all_windows: Array, all_sums: Array, dy: Array,
-    all_dz: Array, dx: Array, dweights: Array, dbiases: Array,
+    lane: Lane, x: Array, code: int, y: Array, winners: Array, corners: Array, runs: Array,
+    margin: int, pitch: int, all_padded: Array, all_windows: Array, all_sums: Array, turned: Array,
+    dy: Array, all_dz: Array, all_dpadded: Array, dx: Array, dweights: Array, dbiases: Array,
 ) -> None:  # fmt: skip
-    first, last = share(lane, len(x))
-    places, results, padded = len(corners), y.shape[1], all_padded[lane.number]
-    dweight, dbias = dweights[lane.number], dbiases[lane.number, : weight.shape[1]]
+    padded, windows, pooled = all_padded[lane.number], all_windows[lane.number], all_sums.size > 0
+    dz, dpadded, band = all_dz[lane.number], all_dpadded[lane.number], len(windows) - WIDTH
+    dweight, dbias = dweights[lane.number], dbiases[lane.number, : y.shape[2]]
+    dsums = all_sums[lane.number] if pooled else dz
+    maths.clear(padded)
     maths.clear(dweight)
     maths.clear(dbias)
-    for start in range(first, last, tile):
-        count = min(tile, last - start)
-        stop = start + count
-        dz = all_dz[lane.number, : count * results]
-        maths.activate_backward(code, flat(y[start:stop]), flat(dy[start:stop]), flat(dz))
+    start, stop = share(lane, len(x))
+    for sample in range(start, stop):
+        maths.activate_backward(code, flat(y[sample]), flat(dy[sample]), flat(dz))
         maths.add_rows(dbias, dz)
-        dsums = all_sums[lane.number, : count * places] if len(winners) else dz
-        for i in range(count if len(winners) else 0):
-            given, image = dz[i * results : (i + 1) * results], dsums[i * places : (i + 1) * places]
-            max_pool_backward(given, pool_corners, pool_taps, winners[start + i], flat(image))
-        windows = all_windows[lane.number, : count * places]
+        if pooled:
+            _pool_backward(flat(dz), winners[sample], flat(dsums))
         if len(dweight):
-            _collect_windows(x[start:stop], corners, taps, run, margin, pitch, padded, windows)
-            matmul(windows.T, dsums, dweight, True)
+            _pad(x[sample], margin, pitch, padded)
+            for top in range(0, len(corners), band):
+                some = corners[top : top + band]
+                _collect(padded, some, runs, windows)
+                matmul(windows[: len(some)].T, dsums[top : top + band], dweight, True)
         if len(dx):
-            matmul(dsums, weight.T, windows, False)
-            _spread_windows(dx[start:stop], corners, taps, run, margin, pitch, padded, windows)
+            maths.clear(dpadded)
+            for top in range(0, len(corners), band):
+                some = corners[top : top + band]
+                matmul(dsums[top : top + band], turned, windows[: len(some)], False)
+                _spread(windows, some, runs, dpadded)
+            for row in range(x.shape[1]):
+                left = margin + row * pitch
+                maths.copy(dpadded[left : left + x.shape[2]], dx[sample, row])

@@ -15,6 +15,24 @@ def rows(x: Array) -> Array:
     return x.reshape(-1, x.shape[-1])
 
 
+def transposed(plan: Plan, matrix: Array) -> Array:
+    """A transposed copy. Many small products with one matrix are quicker that way round."""
+    turned = plan.array(*matrix.shape[::-1])
+    plan.call(_transpose, matrix, turned)
+    return turned
+
+
+@kernel
+def _transpose(lane: Lane, matrix: Array, turned: Array) -> None:
+    start, stop = share(lane, len(turned))
+    for left in range(0, len(matrix), 16):
+        strip = matrix[left : left + 16]
+        for row in range(start, stop):
+            out = turned[row, left:]
+            for i in range(len(strip)):
+                out[i] = strip[i, row]
+
+
 @rule(ops.Affine)
 def affine(plan: Plan, stage: Stage, op: ops.Affine, x: Array) -> tuple[Array, Backward]:
     weight, code = plan.value(op.weight), stage.activation
@@ -44,7 +62,7 @@ def _affine(lane: Lane, x: Array, weight: Array, bias: Array, code: int, y: Arra
         block = y[top : min(top + height, stop)]
         maths.add_bias(block, bias)
         numbers = flat(block)
-        maths.activate(code, numbers, numbers)
+        maths.activate(code, numbers)
 
 
 @kernel

@@ -33,8 +33,11 @@ def through_activation(plan: Plan, code: int, seen: Array, dy: Array) -> Array:
 
 @kernel
 def _activate(lane: Lane, code: int, x: Array, y: Array) -> None:
-    start, stop = share(lane, len(x))
-    maths.activate(code, x[start:stop], y[start:stop])
+    first, last = share(lane, len(x))
+    for start in range(first, last, maths.CHUNK):
+        stop = min(start + maths.CHUNK, last)
+        maths.copy(x[start:stop], y[start:stop])
+        maths.activate(code, y[start:stop])
 
 
 @kernel
@@ -60,14 +63,16 @@ def softmax(plan: Plan, stage: Stage, op: ops.Softmax, x: Array) -> tuple[Array,
 def _softmax(lane: Lane, x: Array, y: Array) -> None:
     start, stop = share(lane, len(x))
     for row in range(start, stop):
-        maths.softmax(x[row], y[row])
+        maths.copy(x[row], y[row])
+        maths.softmax(y[row])
 
 
 @kernel
 def _softmax_backward(lane: Lane, y: Array, dy: Array, dx: Array) -> None:
     start, stop = share(lane, len(y))
     for row in range(start, stop):
-        maths.softmax_backward(y[row], dy[row], dx[row], maths.ONE)
+        maths.copy(dy[row], dx[row])
+        maths.softmax_backward(y[row], dx[row], maths.ONE)
 
 
 @rule(ops.Drop)

@@ -65,11 +65,12 @@ def _cross_entropy(
     for row in range(start, stop):
         label, out = labels[row], gradient[row]
         weight = class_weights[label]
-        loss += weight * (maths.softmax(logits[row], out) - logits[row, label])
+        maths.copy(logits[row], out)
+        loss += weight * (maths.softmax(out) - logits[row, label])
         right += _is_right(logits[row], label)
         out[label] -= maths.ONE
         for i in range(len(out)):
-            out[i] = maths.flush(out[i] * (weight * each))
+            out[i] *= weight * each
     _tally(lane, loss * batch / len(logits), right * batch / len(logits), tallies, halt)
 
 

@@ -1,4 +1,8 @@
-"""Arithmetic that kernels share, in forms that compile to vector instructions."""
+"""Arithmetic that kernels share, in forms that compile to vector instructions.
+
+A loop that is handed one array as both input and output falls back to one number at a time, so the
+functions that are needed in place take a single array.
+"""
 
 import math
 from typing import Any, get_args
@@ -9,6 +13,7 @@ from numba.extending import overload
 
 from layerloom.engine.cpu.compiler import OPTIONS, flat, helper
 from layerloom.engine.cpu.lanes import Lane, share
+from layerloom.engine.cpu.vectors import WIDTH, add_vector, larger
 from layerloom.engine.ops import LEAKY_SLOPE, Activation, Array
 
 # A plain 1.0 would turn single precision into double, at half the speed.
@@ -100,9 +105,9 @@ def _slope(code: int, seen: Any) -> Any:
 
 
 @helper
-def _function_of_all(code: int, x: Array, out: Array) -> None:
+def _function_of_all(code: int, x: Array) -> None:
     for i in range(len(x)):
-        out[i] = _function(code, x[i])
+        x[i] = _function(code, x[i])
 
 
 @helper
@@ -113,19 +118,19 @@ def _slope_of_all(code: int, seen: Array, dy: Array, dx: Array) -> None:
 
 # Naming the code in each branch gives each function a loop of its own, with no choice inside.
 @helper
-def activate(code: int, x: Array, out: Array) -> None:
+def activate(code: int, x: Array) -> None:
     if code == RELU:
-        _function_of_all(RELU, x, out)
+        _function_of_all(RELU, x)
     elif code == LEAKY_RELU:
-        _function_of_all(LEAKY_RELU, x, out)
+        _function_of_all(LEAKY_RELU, x)
     elif code == SIGMOID:
-        _function_of_all(SIGMOID, x, out)
+        _function_of_all(SIGMOID, x)
     elif code == TANH:
-        _function_of_all(TANH, x, out)
+        _function_of_all(TANH, x)
     elif code == GELU:
-        _function_of_all(GELU, x, out)
+        _function_of_all(GELU, x)
     elif code == EXP:
-        _function_of_all(EXP, x, out)
+        _function_of_all(EXP, x)
 
 
 @helper
@@ -147,27 +152,34 @@ def activate_backward(code: int, seen: Array, dy: Array, dx: Array) -> None:
 
 
 @helper
-def softmax(x: Array, out: Array) -> Any:
-    """Fill `out` with the softmax of one row, and return the log of Σe^x."""
+def _largest(x: Array) -> Any:
     top = x[0]
     for i in range(len(x)):
-        top = max(top, x[i])
-    total = x.dtype.type(0)
+        top = larger(top, x[i])
+    return top
+
+
+@helper
+def softmax(x: Array) -> Any:
+    """Replace one row by its softmax, and return the log of Σe^x."""
+    top, total = _largest(x), x.dtype.type(0)
     for i in range(len(x)):
-        out[i] = exp(x[i] - top)
-        total += out[i]
+        x[i] = exp(x[i] - top)
+        total += x[i]
+    each = ONE / total
     for i in range(len(x)):
-        out[i] /= total
+        x[i] = flush(x[i] * each)
     return top + np.log(total)
 
 
 @helper
-def softmax_backward(y: Array, dy: Array, dx: Array, scale: Any) -> None:
+def softmax_backward(y: Array, gradient: Array, scale: Any) -> None:
+    """Replace the gradient of one row's softmax by that of its input, times `scale`."""
     agreement = y.dtype.type(0)
     for i in range(len(y)):
-        agreement += y[i] * dy[i]
+        agreement += y[i] * gradient[i]
     for i in range(len(y)):
-        dx[i] = scale * y[i] * (dy[i] - agreement)
+        gradient[i] = scale * y[i] * (gradient[i] - agreement)
 
 
 @helper
@@ -184,23 +196,42 @@ def copy(x: Array, out: Array) -> None:
 
 
 @helper
+def add_run(x: Array, start: int, total: Array, place: int, length: int) -> None:
+    """`total[place : place + length] += x[start : start + length]`."""
+    done = 0
+    while done + WIDTH <= length:
+        add_vector(x, start + done, total, place + done)
+        done += WIDTH
+    if done < length:
+        rest, out = x[start + done : start + length], total[place + done :]
+        for i in range(len(rest)):
+            out[i] += rest[i]
+
+
+@helper
 def add_to(total: Array, x: Array) -> None:
-    for i in range(len(x)):
-        total[i] += x[i]
+    add_run(x, 0, total, 0, len(x))
 
 
 @helper
 def add_bias(rows: Array, bias: Array) -> None:
-    if len(bias):
-        for row in range(len(rows)):
-            add_to(rows[row], bias)
+    for row in range(len(rows) if len(bias) else 0):
+        add_run(bias, 0, flat(rows), row * len(bias), len(bias))
 
 
 @helper
 def add_rows(total: Array, rows: Array) -> None:
-    if len(total):
-        for row in range(len(rows)):
-            add_to(total, rows[row])
+    for row in range(len(rows)):
+        add_run(flat(rows), row * len(total), total, 0, len(total))
+
+
+@helper
+def keep_best(rivals: Array, number: Any, best: Array, winners: Array) -> None:
+    """Where a rival is larger it becomes the best, and any `winners` note its rising `number`."""
+    for i in range(len(winners)):
+        winners[i] = max(winners[i], number if rivals[i] > best[i] else winners.dtype.type(0))
+    for i in range(len(best)):
+        best[i] = max(best[i], rivals[i])
 
 
 @helper

@@ -25,6 +25,29 @@ _AS_IT_IS, _TRANSPOSED = b"NT"
 BLAS = ThreadpoolController().select(user_api="blas").lib_controllers
 
 
+# With AVX-512, OpenBLAS multiplies small matrices where they lie, but first repacks larger ones,
+# which costs a quarter of the time at our sizes. So there, products are cut into small blocks.
+_HAS_SMALL_KERNELS = any(
+    getattr(library, "architecture", "") in ("SkylakeX", "Cooperlake", "SapphireRapids")
+    for library in BLAS
+)
+_SMALL_PRODUCT = np.array([1_000_000 * _HAS_SMALL_KERNELS], np.int64)
+binding.add_symbol("layerloom_small_product", _SMALL_PRODUCT.ctypes.data)
+BLOCK = 128
+
+
+@intrinsic
+def _small_product(typing: Any) -> Any:
+    """Read when the kernel runs, since a cached kernel may meet another BLAS."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name, module = "layerloom_small_product", builder.module
+        cell = module.globals.get(name) or ir.GlobalVariable(module, ir.IntType(64), name)
+        return builder.load(cell)
+
+    return numba.int64(), generate
+
+
 @cache
 def cores() -> int:
     physical = psutil.cpu_count(logical=False) or 1
@@ -61,12 +84,27 @@ def _layout(matrix: Array) -> tuple[Any, Any]:
 
 
 @helper
-def matmul(a: Array, b: Array, out: Array, accumulate: bool) -> None:
-    """`out = a @ b`, or `out += a @ b`. `a` and `b` may be slices or transposes."""
-    if out.size == 0:
-        return
+def _product(a: Array, b: Array, out: Array, accumulate: bool) -> None:
     (turn_a, gap_a), (turn_b, gap_b), (_, gap_out) = _layout(a), _layout(b), _layout(out)
     rows, columns, inner = np.int32(out.shape[0]), np.int32(out.shape[1]), np.int32(a.shape[1])
     one, keep = out.dtype.type(1), out.dtype.type(1 if accumulate else 0)
     # BLAS stores matrices by column, so it is asked for outᵀ = bᵀ @ aᵀ.
     _gemm((turn_b, turn_a, columns, rows, inner, one, b, gap_b, a, gap_a, keep, out, gap_out))
+
+
+@helper
+def matmul(a: Array, b: Array, out: Array, accumulate: bool) -> None:
+    """`out = a @ b`, or `out += a @ b`. `a` and `b` may be slices or transposes."""
+    if out.size == 0:
+        return
+    (rows, inner), columns = a.shape, b.shape[1]
+    height, depth, width = rows, inner, columns
+    along_rows = b.strides[1] == b.itemsize and b.strides[0] < 1024 * b.itemsize
+    if 0 < _small_product() < rows * inner * columns and along_rows:
+        depth, width = min(inner, BLOCK), min(columns, BLOCK)
+        height = _small_product() // (depth * width) // 12 * 12
+    for k in range(0, inner, depth):
+        for j in range(0, columns, width):
+            for i in range(0, rows, height):
+                left, right = a[i : i + height, k : k + depth], b[k : k + depth, j : j + width]
+                _product(left, right, out[i : i + height, j : j + width], accumulate or k > 0)

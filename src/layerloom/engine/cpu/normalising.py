@@ -131,7 +131,7 @@ def _normalise_batch(
         out = y[row]
         for i in range(width):
             out[i] = (x[row, i] - centre[i]) * gain[i] + offset[i]
-        maths.activate(code, out, out)
+        maths.activate(code, out)
 
 
 @kernel

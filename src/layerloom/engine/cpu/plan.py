@@ -151,7 +151,7 @@ def _sum(lane: Lane, a: Array, b: Array, activation: int, total: Array) -> None:
         left, right, out = a[start:stop], b[start:stop], total[start:stop]
         for i in range(len(out)):
             out[i] = left[i] + right[i]
-        maths.activate(activation, out, out)
+        maths.activate(activation, out)
 
 
 @kernel

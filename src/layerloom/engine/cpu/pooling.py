@@ -4,7 +4,7 @@ import numpy as np
 
 from layerloom.engine import ops
 from layerloom.engine.cpu import maths
-from layerloom.engine.cpu.compiler import helper, kernel
+from layerloom.engine.cpu.compiler import flat, kernel
 from layerloom.engine.cpu.lanes import Lane, share
 from layerloom.engine.cpu.plan import Backward, Plan, rule
 from layerloom.engine.cpu.stages import Stage
@@ -18,7 +18,7 @@ def grid(counts: Shape, spacing: Pair, image: Shape) -> Array:
     """
     down = np.arange(counts[0]) * spacing[0] * image[1]
     across = np.arange(counts[1]) * spacing[1]
-    return np.asarray((down[:, None] + across).ravel() * image[2], np.uint64)
+    return np.asarray((down[:, None] + across).ravel() * image[2], np.int64)
 
 
 def pool_places(op: ops.Pool, image: Shape) -> tuple[Array, Array]:
@@ -43,53 +43,28 @@ def pool(plan: Plan, stage: Stage, op: ops.Pool, x: Array) -> tuple[Array, Backw
     return y.reshape(batch, *stage.last.shape), backward
 
 
-@helper
-def max_pool(image: Array, corners: Array, taps: Array, y: Array, winners: Array) -> None:
-    channels = np.uint64(y.shape[1])
-    for window in range(len(corners)):
-        best, winner = y[window], winners[window]
-        for channel in range(channels):
-            best[channel] = image[corners[window] + channel]
-            winner[channel] = 0
-        for tap in range(1, len(taps)):
-            place = corners[window] + taps[tap]
-            for channel in range(channels):
-                value = image[place + channel]
-                winner[channel] = max(
-                    winner[channel], np.int32(tap if value > best[channel] else 0)
-                )
-                best[channel] = max(best[channel], value)
-
-
-@helper
-def max_pool_backward(dy: Array, corners: Array, taps: Array, winners: Array, dx: Array) -> None:
-    maths.clear(dx)
-    channels = np.uint64(dy.shape[1])
-    for window in range(len(corners)):
-        given, winner = dy[window], winners[window]
-        for tap in range(len(taps)):
-            place = corners[window] + taps[tap]
-            for channel in range(channels):
-                won = maths.ONE if winner[channel] == np.int32(tap) else maths.ZERO
-                dx[place + channel] += given[channel] * won
-
-
 @kernel
 def _pool(lane: Lane, x: Array, corners: Array, taps: Array, y: Array, winners: Array) -> None:
     start, stop = share(lane, len(x))
-    part = y.dtype.type(1 / len(taps))
     for sample in range(start, stop):
         image = x[sample]
-        if len(winners):
-            max_pool(image, corners, taps, y[sample], winners[sample])
-            continue
-        maths.clear(y[sample])
         for window in range(len(corners)):
-            mean = y[sample, window]
-            for tap in taps:
-                place = corners[window] + tap
-                for channel in range(np.uint64(len(mean))):
-                    mean[channel] += image[place + channel] * part
+            out = y[sample, window]
+            maths.copy(image[corners[window] :][: len(out)], out)
+            if len(winners):
+                winner = winners[sample, window]
+                maths.clear(winner)
+                for tap in range(1, len(taps)):
+                    maths.keep_best(
+                        image[corners[window] + taps[tap] :], np.int32(tap), out, winner
+                    )
+            else:
+                for tap in taps[1:]:
+                    maths.add_run(image, corners[window] + tap, out, 0, len(out))
+        if not len(winners):
+            sums, part = flat(y[sample]), y.dtype.type(1 / len(taps))
+            for i in range(len(sums)):
+                sums[i] *= part
 
 
 @kernel
@@ -97,16 +72,19 @@ def _pool_backward(
     lane: Lane, dy: Array, corners: Array, taps: Array, winners: Array, dx: Array
 ) -> None:
     start, stop = share(lane, len(dy))
-    part = dy.dtype.type(1 / len(taps))
     for sample in range(start, stop):
         image = dx[sample]
-        if len(winners):
-            max_pool_backward(dy[sample], corners, taps, winners[sample], image)
-            continue
         maths.clear(image)
         for window in range(len(corners)):
-            given = dy[sample, window]
-            for tap in taps:
-                place = corners[window] + tap
-                for channel in range(np.uint64(len(given))):
-                    image[place + channel] += given[channel] * part
+            given, corner = dy[sample, window], corners[window]
+            if len(winners):
+                for channel in range(len(given)):
+                    tap = taps[winners[sample, window, channel]]
+                    image[corner + tap + channel] += given[channel]
+            else:
+                for tap in taps:
+                    maths.add_run(given, 0, image, corner + tap, len(given))
+        if not len(winners):
+            part = dy.dtype.type(1 / len(taps))
+            for i in range(len(image)):
+                image[i] *= part

@@ -3,7 +3,7 @@
 from layerloom.engine import ops
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import flat, helper, kernel, view_helper
-from layerloom.engine.cpu.dense import rows
+from layerloom.engine.cpu.dense import rows, transposed
 from layerloom.engine.cpu.lanes import Lane, share
 from layerloom.engine.cpu.maths import ONE, sigmoid, tanh
 from layerloom.engine.cpu.matmul import matmul
@@ -27,12 +27,8 @@ def recur(plan: Plan, stage: Stage, op: ops.Recur, x: Array) -> tuple[Array, Bac
     plan.call(_recur, is_lstm, x, weight, plan.value(op.bias), *state, before, kept, y)
 
     def backward(dy: Array) -> tuple[Array]:
-        dx, dsums, turned = (
-            plan.array(*shape),
-            plan.array(steps, batch, width),
-            plan.array(width, units),
-        )
-        plan.call(_transpose, weight, turned)
+        dx, dsums = plan.array(*shape), plan.array(steps, batch, width)
+        turned = transposed(plan, weight)
         carried = (plan.array(batch, units), plan.array(batch, units))
         plan.call(_recur_backward, is_lstm, turned, before, kept, dy, *carried, dsums, dx)
         found = (plan.gradient(op.weight), plan.gradient(op.bias))
@@ -45,10 +41,11 @@ def recur(plan: Plan, stage: Stage, op: ops.Recur, x: Array) -> tuple[Array, Bac
 @helper
 def _lstm(x: Array, sums: Array, h: Array, c: Array, kept: Array) -> None:
     units, gates = len(h), flat(kept)
-    maths.add_to(sums, x)
-    maths.activate(maths.SIGMOID, sums[: 2 * units], gates)
-    maths.activate(maths.TANH, sums[2 * units : 3 * units], kept[2])
-    maths.activate(maths.SIGMOID, sums[3 * units :], kept[3])
+    for i in range(4 * units):
+        gates[i] = x[i] + sums[i]
+    maths.activate(maths.SIGMOID, gates[: 2 * units])
+    maths.activate(maths.TANH, kept[2])
+    maths.activate(maths.SIGMOID, kept[3])
     admit, keep, candidate, show, old_c, squashed = _rows_of(kept)
     for i in range(units):
         old_c[i] = c[i]
@@ -150,14 +147,6 @@ def _recur_backward(
         for faded in (flat(dh[start:stop]), flat(dc[start:stop])):
             for i in range(len(faded)):
                 faded[i] = maths.flush(faded[i])
-
-
-@kernel
-def _transpose(lane: Lane, matrix: Array, turned: Array) -> None:
-    start, stop = share(lane, len(turned))
-    for row in range(start, stop):
-        for column in range(len(matrix)):
-            turned[row, column] = matrix[column, row]
 
 
 @kernel

@@ -8,9 +8,8 @@ compiled loop makes the calls. Every thread makes every call, and waits for the 
 import ctypes
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any
 
 import numba
@@ -23,6 +22,7 @@ from layerloom.engine.cpu.matmul import BLAS, cores
 from layerloom.engine.ops import Array
 
 WORDS = 192
+NEVER = 2**62
 SPINS_BEFORE_YIELDING = 2000
 _LANE_TYPE = numba.typeof(Lane(0, 1, 0))
 
@@ -114,49 +114,61 @@ def _run_lane(
                 halt_after[0] = made
             if total > 1:
                 _wait_for_all(arrivals, made * total)
-            if halt_after[0] == made:
+            if halt_after[0] <= made:
                 return step
     return last
 
 
-_blas_lock = threading.Lock()
-_blas_users = 0
-_blas_threads: list[int] = []
+class _OneBlasThread:
+    """The lanes already fill the cores, so while any run, BLAS must start no threads of its own."""
 
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._threads: list[int] = []
 
-@contextmanager
-def _blas_on_one_thread() -> Iterator[None]:
-    """The lanes already fill the cores, so BLAS must start no threads of its own."""
-    global _blas_users, _blas_threads
-    with _blas_lock:
-        if not _blas_users:
-            _blas_threads = [library.get_num_threads() for library in BLAS]
-            for library in BLAS:
-                library.set_num_threads(1)
-        _blas_users += 1
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            _blas_users -= 1
-            if not _blas_users:
-                for library, threads in zip(BLAS, _blas_threads, strict=True):
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._threads = [library.get_num_threads() for library in BLAS]
+                for library in BLAS:
+                    library.set_num_threads(1)
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                for library, threads in zip(BLAS, self._threads, strict=True):
                     library.set_num_threads(threads)
 
+
+_one_blas_thread = _OneBlasThread()
 
 # Threads start only when needed. There is room for several teams, since a lane that had to queue
 # would leave its team waiting.
 _pool = ThreadPoolExecutor(64 * cores(), thread_name_prefix="layerloom-lane")
 
 
-def on_lanes(work: Callable[[int], int], lanes: int) -> int:
-    """Run `work(number)` on this and other threads at once, and return this thread's result."""
-    with _blas_on_one_thread():
-        others = [_pool.submit(work, number) for number in range(1, lanes)]
-        result = work(0)
+def on_lanes(work: Callable[[int], int], lanes: int, abandon: Callable[[], object]) -> int:
+    """Run `work(number)` on this and other threads at once, and return this thread's result.
+
+    If this thread fails, as on Ctrl-C, `abandon` must make the others end without it.
+    """
+    with _one_blas_thread:
+        try:
+            others = [_pool.submit(work, number) for number in range(1, lanes)]
+            result = work(0)
+        except BaseException:
+            abandon()
+            raise
         for other in others:
             other.result()
     return result
+
+
+_MEETING = np.array([0] * 8 + [NEVER] * 8, np.int64)
+"""How many lanes have arrived, and a cache line further on, the call after which to stop."""
 
 
 class Program:
@@ -193,13 +205,16 @@ class Program:
         """Run steps from `first` up to `last`, and return the first that was not completed."""
         if self._calls is None:
             self._calls = np.array(self._rows, np.int64).reshape(-1, WORDS)
-        calls, meeting = self._calls, np.zeros(16, np.int64)
+        calls, meeting = self._calls, _MEETING.copy()
         commit = len(calls) if self._commit is None else self._commit
 
         def work(number: int) -> int:
             return _run_lane(calls, commit, first, last, number, self.lanes, meeting, self.halt)
 
-        return on_lanes(work, self.lanes)
+        def abandon() -> None:
+            meeting[8], meeting[0] = 0, NEVER
+
+        return on_lanes(work, self.lanes, abandon)
 
 
 def _contiguous_strides(array: Array) -> list[int]:

@@ -30,7 +30,9 @@ class Stage:
                 return False
             self.activation = CODES[op.function]
         elif isinstance(op, ops.Pool) and op.kind == "max":
-            if self.pool or not isinstance(self.first.op, ops.Convolve):
+            # Overlapping windows would have the convolution compute some places twice.
+            apart = op.stride[0] >= op.size[0] and op.stride[1] >= op.size[1] and max(op.size) <= 16
+            if self.pool or not apart or not isinstance(self.first.op, ops.Convolve):
                 return False
             self.pool = op
         else:
