@@ -7,6 +7,7 @@ import numpy as np
 
 from layerloom.data.encoding import Classes, Encoder, Raw
 from layerloom.data.findings import Finding
+from layerloom.data.preparing.examples import Examples
 from layerloom.data.recipe import Recipe, Role
 from layerloom.data.table import Table
 from layerloom.engine.ops import FLOAT, Array
@@ -51,6 +52,13 @@ class Dataset:
     origin: Array | None = None
     """For each row of `samples`, its row in `table`. For a series, that is the row forecast."""
     roles: Mapping[str, Role] = field(default_factory=dict)
+    examples: Examples | None = None
+    """Which rows of `table` make each sample."""
+
+    @property
+    def history(self) -> dict[str, Array]:
+        """For a series, its inputs and times in order, up to the last target: see `forecast`."""
+        return self.examples.history() if self.examples is not None else {}
 
     def cells(self, rows: Array) -> dict[str, list[str]]:
         """Every column of the table behind these rows of `samples`, as text. Empty if no table."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from layerloom.data.recipe import DateOrder
+from layerloom.data.reading import DateOrder
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTH_NAMES = (

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from layerloom.data.recipe import Background, DateOrder, Reading, ResizeRule
+from layerloom.data.reading import Background, DateOrder, Reading, ResizeRule
 from layerloom.data.steps import Step
 from layerloom.engine.ops import FLOAT, Array, Shape
 from layerloom.frozen import Frozen
@@ -102,10 +102,10 @@ class ArrayInputs(Frozen):
     shape: Shape
     centre: float = 0.0
     spread: float = Field(1.0, gt=0)
-    resize: ResizeRule = "crop"
+    resize: ResizeRule = "stretch"
     background: Background = "white"
-    bits: int = 8
-    """How pictures were read in training: 8 or 16 bits deep, or 32 for fractions."""
+    white: float = 255.0
+    """How pictures were read in training. `white` is the raw value of a white pixel."""
 
     def encode(self, raw: Raw) -> Array:
         return ((np.asarray(raw, np.float64) - self.centre) / self.spread).astype(FLOAT)

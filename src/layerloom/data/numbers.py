@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
-from layerloom.data.recipe import DecimalMark
+from layerloom.data.reading import DecimalMark
 
 LARGEST = 1e100
 """Beyond this, sums of squares overflow. Such cells are error codes, not measurements."""

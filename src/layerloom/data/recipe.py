@@ -4,32 +4,13 @@ from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
 
+from layerloom.data.encoding import TableInputs
+from layerloom.data.reading import Background, Reading, ResizeRule
 from layerloom.frozen import Frozen
 
 Kind = Literal["number", "category", "date", "text"]
 Role = Literal["input", "target", "ignored"]
-DecimalMark = Literal[".", ","]
-DateOrder = Literal["day_first", "month_first"]
 SplitRule = Literal["random", "time", "group"]
-ResizeRule = Literal["crop", "pad", "stretch"]
-Background = Literal["white", "black"]
-
-SPACES = " "
-"""As a separator, it stands for any run of spaces and tabs."""
-
-
-class Reading(Frozen):
-    """How a table is written. None means "guess" in a recipe, and "does not apply" in a table."""
-
-    encoding: str | None = Field(None, description="How letters are stored, such as utf-8.")
-    separator: str | None = Field(
-        None, min_length=1, max_length=1, description="The character between cells."
-    )
-    decimal: DecimalMark | None = Field(None, description="The mark before a number's fraction.")
-    header: bool | None = Field(None, description="Whether the first row names the columns.")
-    skip_rows: int | None = Field(None, ge=0, description="Rows above the table, such as a title.")
-    sheet: str | None = Field(None, description="The workbook's sheet that holds the table.")
-    date_order: DateOrder | None = Field(None, description="How to read a date like 01/02/2024.")
 
 
 class ColumnChoice(Frozen):
@@ -62,17 +43,21 @@ class Recipe(Frozen):
     """The column that holds each row's time or group. Time falls back on the order of the rows."""
     validation_fraction: float | None = Field(None, ge=0, lt=1)
     test_fraction: float | None = Field(None, ge=0, lt=1)
+    duplicates: Literal["together", "apart", "drop"] | None = None
+    """Whether repeated rows stay on one side of the split, go their own ways, or are left out."""
     window: int | None = Field(None, ge=0)
     """Forecast each row's target from this many rows before it. 0 treats every row alone."""
-    read_as: Literal["table", "text"] | None = None
-    """A .txt file may be either."""
+    encoding: TableInputs | None = None
+    """An earlier model's inputs, to use as they are, so that its frozen layers still fit."""
+    read_as: Literal["table", "text", "pictures", "sequences"] | None = None
+    """For a file that could be taken in more than one way."""
     picture_size: tuple[PositiveInt, PositiveInt] | None = None
     """Height and width, after resizing."""
-    resize: ResizeRule = "crop"
+    resize: ResizeRule = "stretch"
     colour: Literal["grey", "colour"] | None = None
     background: Background = "white"
     """What shows through clear pixels."""
-    labels: str = ""
+    labels_path: str = ""
     """For a folder of pictures, a table of file names and their labels or measurements."""
     context: int = Field(64, ge=1, le=4096)
     """How many characters of a text the network reads at once."""

@@ -46,12 +46,7 @@ def split_rows(
     together. `has_test` says that the test rows come from elsewhere.
     """
     shares = fractions(count, recipe, has_test)
-    together = times if times is not None else groups
-    if together is None:
-        first = unit_of_row = np.arange(count)
-    else:
-        _, first, unit_of_row = np.unique(together, return_index=True, return_inverse=True)
-    sizes = np.bincount(unit_of_row, minlength=len(first))
+    first, unit_of_row, sizes = _units(count, groups if times is None else times)
     part_of_unit = np.zeros(len(first), np.int8)
     if times is not None:
         part_of_unit[:] = _deal(sizes, *shares)
@@ -61,6 +56,34 @@ def split_rows(
             part_of_unit[units] = _deal(sizes[units], *shares)
     part = part_of_unit[unit_of_row]
     return Split(*(np.flatnonzero(part == number) for number in range(3)))
+
+
+def fold_numbers(
+    count: int,
+    folds: int,
+    seed: int,
+    *,
+    classes: Array | None = None,
+    groups: Array | None = None,
+    times: Array | None = None,
+) -> Array:
+    """Each row's fold, on the same terms as `split_rows`."""
+    first, unit_of_row, sizes = _units(count, groups if times is None else times)
+    if times is not None:
+        return np.asarray(((np.cumsum(sizes) - sizes) * folds // count)[unit_of_row])
+    order = np.random.default_rng(seed).permutation(len(first))
+    fold_of_unit = np.empty(len(first), np.int64)
+    fold_of_unit[np.concatenate(_by_class(order, classes, first, unit_of_row))] = (
+        np.arange(len(first)) % folds
+    )
+    return np.asarray(fold_of_unit[unit_of_row])
+
+
+def _units(count: int, together: Array | None) -> tuple[Array, Array, Array]:
+    """Rows that stay together form a unit: each unit's first row, each row's unit, and sizes."""
+    if together is None:
+        return np.arange(count), np.arange(count), np.ones(count, np.int64)
+    return np.unique(together, return_index=True, return_inverse=True, return_counts=True)[1:]
 
 
 def _by_class(order: Array, classes: Array | None, first: Array, unit_of_row: Array) -> list[Array]:

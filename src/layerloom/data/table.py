@@ -9,9 +9,11 @@ import numpy as np
 
 from layerloom.data.cells import Cells
 from layerloom.data.dates import date_text
-from layerloom.data.findings import listed, quoted
+from layerloom.data.findings import counted, listed, quoted
 from layerloom.data.numbers import number_text
-from layerloom.data.recipe import DateOrder, Kind, Reading
+from layerloom.data.reading import DateOrder, Reading
+from layerloom.data.recipe import ColumnChoice, Kind
+from layerloom.data.tables.grid import Grid
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
 
@@ -41,8 +43,10 @@ class Column:
     """Likewise for cells that are no number (or no date), and so count as missing."""
     date_order: DateOrder | None = None
     """Set if the dates are written like 01/02/2024."""
-    order_guessed: bool = False
-    """Whether no date settles that order."""
+    doubtful_date: str = ""
+    """One of them, if nothing settles that order."""
+    choice: ColumnChoice | None = None
+    """What the user had said when the cells were read."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -58,6 +62,31 @@ class Column:
     @cached_property
     def missing(self) -> int:
         return int(np.count_nonzero(self.is_missing))
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(np.unique(self.values[~self.is_missing]) if self.is_numeric else self.levels)
+
+    @cached_property
+    def lowest(self) -> float:
+        """Of a number or a date; NaN if all are missing."""
+        return float(np.fmin.reduce(self.values))
+
+    @cached_property
+    def highest(self) -> float:
+        return float(np.fmax.reduce(self.values))
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether the cells that are not missing are all the same."""
+        return self.lowest == self.highest if self.is_numeric else len(self.levels) == 1
+
+    @property
+    def odd_note(self) -> str:
+        count, kind = sum(self.odd.values()), self.kind
+        fate = f"is not a {kind} and counts" if count == 1 else f"are not {kind}s and count"
+        examples = listed(list(self.odd), 8)
+        return f"In {quoted(self.name)}, {counted(count, 'cell')} {fate} as missing: {examples}."
 
     @cached_property
     def _level_texts(self) -> Array:
@@ -76,6 +105,20 @@ class Column:
         if cells.codes is not None and cells.codes[row] >= 0:
             return str(cells.words[cells.codes[row]])
         return "" if cells.numbers is None else number_text(cells.numbers[row])
+
+    def texts(self, rows: Array | slice = slice(None)) -> list[str]:
+        """`text` of many rows, with decimal points and dates as 2024-02-13 whatever the file had."""
+        raw = self.raw(rows).tolist()
+        texts = (
+            list(map(date_text if self.kind == "date" else number_text, raw))
+            if self.is_numeric
+            else raw
+        )
+        if self.missing:
+            places = np.flatnonzero(self.is_missing[rows])
+            for place, row in zip(places.tolist(), np.arange(len(self))[rows][places], strict=True):
+                texts[place] = self.text(row)
+        return texts
 
     def _value_text(self, value: float) -> str:
         return date_text(value) if self.kind == "date" else number_text(value)
@@ -107,8 +150,12 @@ class Table:
     notes: tuple[str, ...] = ()
     """What reading had to skip or assume, a sentence each."""
     fingerprint: str = ""
-    test_rows: int = 0
-    """How many rows at the end come from a separate test file."""
+    doubtful_number: str = ""
+    """A number such as 1,234, if nothing in the file says what its mark means."""
+    declared: Mapping[str, Kind] = field(default_factory=dict)
+    """Kinds that the file itself states."""
+    test: Grid | None = None
+    """A separate test file. It has no say in the columns' kinds."""
 
     @staticmethod
     def from_arrays(arrays: Mapping[str, Array]) -> "Table":
@@ -141,5 +188,5 @@ class Table:
     def cell(self, row: int, column: int) -> str:
         return self.columns[column].text(row)
 
-    def texts(self, rows: Array) -> dict[str, list[str]]:
-        return {column.name: [column.text(row) for row in rows] for column in self.columns}
+    def texts(self, rows: Array | slice = slice(None)) -> dict[str, list[str]]:
+        return {column.name: column.texts(rows) for column in self.columns}

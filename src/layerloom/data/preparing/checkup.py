@@ -1,0 +1,199 @@
+"""The check-up: what could spoil a model, or make its scores look better than they are."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from layerloom.data.dates import date_text, parse_date
+from layerloom.data.findings import Finding, counted, listed, quoted
+from layerloom.data.numbers import number_text, parse_number
+from layerloom.data.preparing import hints
+from layerloom.data.preparing.leaks import find_leaks
+from layerloom.data.preparing.plan import Plan, time_column
+from layerloom.data.recipe import Recipe
+from layerloom.data.table import Column, Table
+from layerloom.data.tables.missing import USUAL
+from layerloom.engine.ops import Array
+from layerloom.progress import Progress
+
+CODES = {-1, -9, -99, -200, -888, -999, -9999, -99999, 99, 999, 9999, 99999, 999999}
+CODES_WITH_FRACTIONS = {-99.9, -999.9, -999.25, -999.99, -9999.9, 99.9, 999.9, 9999.9}
+FEW_ROWS = 10
+LEAST_GROUPS = 5
+
+
+def check_reading(table: Table, recipe: Recipe) -> Iterator[Finding]:
+    """What was in doubt, or could not be read. It needs no target."""
+    if example := table.doubtful_number:
+        mark = table.reading.decimal or "."
+        yield Finding(
+            "decimal_mark",
+            (),
+            f"Nothing in the file settles whether {quoted(example)} has a decimal mark or a "
+            f"thousands mark; it was read as {number_text(parse_number(example, mark))}.",
+            recipe.with_reading(decimal="," if mark == "." else "."),
+            f"Read it as {number_text(parse_number(example, ',' if mark == '.' else '.'))}",
+            serious=True,
+        )
+    for column in table.columns:
+        if column.doubtful_date and column.date_order:
+            yield _date_order(column, recipe)
+        if column.odd:
+            message = column.odd_note
+            fix = recipe.with_column(column.name, kind="category") if column.distinct < 50 else None
+            yield Finding(
+                "odd_cells", (column.name,), message, fix, "Make it a category" if fix else ""
+            )
+        if not column.is_numeric:
+            yield from _missing_word(column, recipe)
+
+
+def _date_order(column: Column, recipe: Recipe) -> Finding:
+    assert column.date_order
+    other = "month_first" if column.date_order == "day_first" else "day_first"
+    taken = date_text(parse_date(column.doubtful_date, column.date_order))
+    return Finding(
+        "date_order",
+        (column.name,),
+        f"No date in {quoted(column.name)} settles whether the day or the month comes first; "
+        f"is {quoted(column.doubtful_date)} rightly read as {taken} "
+        f"({column.date_order.replace('_', ' ')})?",
+        recipe.with_reading(date_order=other),
+        f"Read {other.replace('_', ' ')}",
+        serious=True,
+    )
+
+
+def _missing_word(column: Column, recipe: Recipe) -> Iterator[Finding]:
+    """Say which way a word such as NA was taken."""
+    name, choice = column.name, recipe.choice(column.name)
+    for word in column.levels[:1000]:
+        if word.lower() in USUAL:
+            kept = tuple(other for other in choice.kept if other != word)
+            fix = recipe.with_column(name, kept=kept, missing=(*choice.missing, word))
+            message = f"In {quoted(name)}, {quoted(word)} is read as a category, not as missing."
+            yield Finding("missing_word", (name,), message, fix, "Count it as missing")
+    for word, count in column.missing_words.items():
+        if any(map(str.isalpha, word)) or word in choice.missing:
+            missing = tuple(other for other in choice.missing if other != word)
+            fix = recipe.with_column(name, kept=(*choice.kept, word), missing=missing)
+            message = (
+                f"In {quoted(name)}, {quoted(word)} is read as missing ({counted(count, 'cell')})."
+            )
+            yield Finding("missing_word", (name,), message, fix, "Keep it as a category")
+
+
+def check_up(
+    table: Table, plan: Plan, rows: Array, recipe: Recipe, progress: Progress
+) -> Iterator[Finding]:
+    """`rows` are those that have a target."""
+    settled = plan.recipe
+    inputs, targets = [table[n] for n in plan.inputs], [table[n] for n in settled.targets]
+    classes = settled.task == "classification"
+    for target in targets if not settled.window else ():
+        yield from find_leaks(inputs, target, classes, rows, recipe, progress)
+    if classes:
+        yield from _rare_classes(targets[0], rows, recipe)
+    for column in inputs + ([] if classes else targets):
+        if column.kind == "number":
+            yield from _missing_code(column, recipe)
+    if settled.split == "random":
+        yield from _subjects(table, plan, recipe)
+        yield from _time_order(table, plan, rows, recipe)
+
+
+def _rare_classes(target: Column, rows: Array, recipe: Recipe) -> Iterator[Finding]:
+    counts = np.bincount(target.values[rows], minlength=len(target.levels))
+    few = max(FEW_ROWS, min(0.01 * len(rows), 50))
+    rare = np.flatnonzero((counts > 0) & ((counts < 3) | (counts < min(few, counts.mean() / 2))))
+    if not len(rare):
+        return
+    names = [target.levels[place] for place in rare]
+    missing = (*recipe.choice(target.name).missing, *names)
+    fixable = np.count_nonzero(counts) - len(rare) >= 2
+    most = counted(int(counts[rare].max()), "row")
+    subject = (
+        f"Class {listed(names)} has only"
+        if len(rare) == 1
+        else f"Classes {listed(names)} have at most"
+    )
+    yield Finding(
+        "rare_class",
+        (target.name,),
+        f"{subject} {most}, too few to learn or to score well.",
+        recipe.with_column(target.name, missing=missing).changed(task="classification")
+        if fixable
+        else None,
+        "Leave those rows out" if fixable else "",
+    )
+
+
+def _missing_code(column: Column, recipe: Recipe) -> Iterator[Finding]:
+    """A value such as -999 that lies far from all the others."""
+    choice = recipe.choice(column.name)
+    for word in choice.missing:
+        fix = recipe.with_column(column.name, missing=tuple(w for w in choice.missing if w != word))
+        message = f"In {quoted(column.name)}, {word} counts as missing."
+        yield Finding("missing_code", (column.name,), message, fix, "Keep it as a number")
+    for code in {column.lowest, column.highest} & (CODES | CODES_WITH_FRACTIONS):
+        rest = column.values[~column.is_missing & (column.values != code)]
+        if len(rest) < 3 or (not np.ptp(rest) and abs(code) < 99):
+            continue
+        gap = rest.min() - code if code < rest.min() else code - rest.max()
+        only_negative = code < 0 <= rest.min() and (code <= -99 or (np.ptp(rest) > 3 and gap > 2))
+        if only_negative or (gap > np.ptp(rest) >= 0 and abs(code) > 1):
+            word, count = number_text(code), len(column) - column.missing - len(rest)
+            yield Finding(
+                "missing_code",
+                (column.name,),
+                f"{quoted(column.name)} is {word} in {counted(count, 'row')}, far from its other "
+                "values, which looks like a code for missing.",
+                recipe.with_column(column.name, missing=(*choice.missing, word)),
+                "Count it as missing",
+            )
+
+
+def _subjects(table: Table, plan: Plan, recipe: Recipe) -> Iterator[Finding]:
+    for column in table.columns:
+        named = hints.named_as_subject(column.name) or hints.named_as_id(column.name)
+        if not named or plan.roles[column.name] == "target" or column.kind == "date":
+            continue
+        if column.kind == "number" and not hints.is_whole(column.values):
+            continue
+        if LEAST_GROUPS <= column.distinct <= 0.8 * (len(column) - column.missing):
+            yield Finding(
+                "subjects",
+                (column.name,),
+                f"The {column.distinct:,} values of {quoted(column.name)} repeat, so a random "
+                "split tests on subjects that training has already seen.",
+                recipe.changed(split="group", split_column=column.name),
+                "Split by group",
+                serious=True,
+            )
+
+
+def _time_order(table: Table, plan: Plan, rows: Array, recipe: Recipe) -> Iterator[Finding]:
+    """When a row resembles the one before it, a random split tests on the known past."""
+    clock = time_column(table, plan.recipe)
+    if clock is None or len(rows) < 2 * FEW_ROWS:
+        return
+    rows = np.random.default_rng(0).permutation(rows[:100_000])
+    rows = rows[np.argsort(clock.values[rows], kind="stable")]
+    for name in plan.recipe.targets:
+        values = table[name].values[rows]
+        if table[name].is_numeric:
+            unlike, by_chance = np.mean(np.diff(values) ** 2), 2 * values.var()
+        else:
+            unlike = np.mean(np.diff(values) != 0)
+            by_chance = 1 - np.sum((np.bincount(values) / len(rows)) ** 2)
+        if unlike < by_chance * (1 - max(0.1, 3 / np.sqrt(len(rows)))):
+            yield Finding(
+                "time_order",
+                (clock.name,),
+                f"Rows close in {quoted(clock.name)} have a similar {quoted(name)}, so a random "
+                "split scores better than a forecast would.",
+                recipe.changed(split="time", split_column=clock.name),
+                "Split in time order",
+                serious=True,
+            )
+            return

@@ -1,0 +1,179 @@
+"""Text with a separator between its cells: CSV, TSV, columns aligned by spaces, pasted cells."""
+
+import csv
+import io
+import locale
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+from layerloom.data.numbers import is_number
+from layerloom.data.reading import SPACES
+from layerloom.data.tables.grid import Grid, Request, check_size
+from layerloom.data.tables.layout import COMMENT_MARKS, Row, is_blank, is_value
+from layerloom.data.tables.rows import grid_of_rows
+from layerloom.errors import Refusal
+from layerloom.progress import Progress
+
+SEPARATORS = ("\t", ";", ",", "|")
+LINES_TO_JUDGE = 200
+_NO_SEPARATOR = "\x1f"
+_END = "\x1e"
+"""Added as a last line. If it comes back inside a cell, a quote was never closed."""
+
+
+def open_text(data: bytes, request: Request) -> io.TextIOWrapper:
+    import chardet
+
+    likely = {"ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"}
+    encoding = (
+        request.reading.encoding
+        or chardet.detect(
+            data,
+            max_bytes=len(data),
+            include_encodings=likely | {locale.getencoding(), request.trained.encoding or "utf-8"},
+        )["encoding"]
+    )
+    if not encoding:
+        raise Refusal("It is not a table that Layerloom reads. Save it as CSV, xlsx or Parquet.")
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding.lower())
+    except LookupError:
+        raise Refusal(f"There is no encoding {encoding}. Try utf-8 or cp1252.") from None
+
+
+def read_delimited(text: io.TextIOWrapper, size: int, request: Request, progress: Progress) -> Grid:
+    head = _first_lines(text, request.reading.skip_rows or 0)
+    judged = [line for line in head[request.reading.skip_rows or 0 :] if line.strip()]
+    separator = request.reading.separator or _choose_separator(judged, request)
+    if separator in ('"', "\n", "\r"):
+        raise Refusal("A quote or a line break cannot separate cells. Choose another separator.")
+    reading = request.reading.changed(separator=separator, encoding=text.encoding)
+
+    def report(cells: int) -> None:
+        done = text.buffer.tell() / size
+        if done > 0.01:
+            check_size(cells / done, 1)
+        progress(done, "Reading the table")
+
+    rows = _rows(chain(head, text), separator, _quoting(judged))
+    return grid_of_rows(rows, replace(request, reading=reading), report)
+
+
+def _first_lines(text: Iterable[str], skipped: int) -> list[str]:
+    lines, full, letters = list(islice(text, skipped)), 0, 0
+    for line in text:
+        lines.append(line)
+        full, letters = full + bool(line.strip()), letters + len(line)
+        if full >= LINES_TO_JUDGE or (full > 5 and letters > 200_000):
+            break
+    if lines:
+        lines[0] = lines[0].removeprefix("\ufeff")
+    return lines
+
+
+def _quoting(lines: list[str]) -> tuple[str, str | None]:
+    """The quote, and what comes before a quote inside a cell if it is not doubled."""
+    text = "".join(lines)
+    single = re.findall(r"(?:^|[,;\t| ])'[^'\n]*'(?=[,;\t| ]|$)", text, re.MULTILINE)
+    quote = "'" if '"' not in text and len(single) >= len(lines) / 2 else '"'
+    return quote, "\\" if re.search(r'\\"[^,;\t|\n"]', text) else None
+
+
+def _split(
+    lines: Iterable[str], separator: str | None, quoting: tuple[str, str | None]
+) -> Iterator[Row]:
+    if separator == SPACES:
+        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
+    return csv.reader(
+        lines,
+        delimiter=separator or _NO_SEPARATOR,
+        quotechar=quoting[0],
+        escapechar=quoting[1],
+        skipinitialspace=True,
+    )
+
+
+def _rows(
+    lines: Iterable[str], separator: str | None, quoting: tuple[str, str | None]
+) -> Iterator[Row]:
+    rows = _split(chain(lines, [_END]), separator, quoting)
+    number = 0
+    try:
+        row = next(rows)
+        for number, following in enumerate(rows, 1):  # noqa: B007
+            yield row
+            row = following
+        if row == [_END]:
+            return
+    except csv.Error:
+        number += 1
+    raise Refusal(
+        f"A cell in row {number + 1:,} never ends: a quote is not closed, or the cell is longer "
+        f"than {csv.field_size_limit():,} characters. Mend that row."
+    )
+
+
+def _choose_separator(lines: list[str], request: Request) -> str | None:
+    """The one that gives most lines the same number of cells, or None for a single column."""
+    lines = [line for line in lines if not line.startswith(COMMENT_MARKS)] or lines
+    if not lines or _is_one_column(lines, request):
+        return None
+    quoting = _quoting(lines)
+    tables = {mark: _even_rows(lines, mark, quoting) for mark in (*SEPARATORS, SPACES)}
+    aligned = tables.pop(SPACES)
+    most = max(map(len, tables.values()))
+    rivals = [mark for mark, rows in tables.items() if rows and len(rows) >= 0.8 * most]
+    if len(aligned) >= max(0.8 * most, len(lines) / 2) and _has_values(aligned):
+        if not rivals or most < len(lines) / 2 or all(_hides_cells(tables[m]) for m in rivals):
+            return SPACES
+    if not rivals or not (most >= len(lines) / 3 or any(mark in lines[0] for mark in rivals)):
+        return None
+    if len(rivals) == 1:
+        return rivals[0]
+    import clevercsv
+
+    dialect = clevercsv.Sniffer().sniff("".join(lines)[:20_000], delimiters=rivals)
+    return str(dialect.delimiter) if dialect and dialect.delimiter in rivals else rivals[0]
+
+
+def _is_one_column(lines: list[str], request: Request) -> bool:
+    """A lone column of 0,5 and 17,75 must not be split at its commas."""
+    cells = [line.strip() for line in lines]
+    if not all(is_value(cell) or is_blank(cell) for cell in cells[1:]) or "\t" in "".join(lines):
+        return False
+    if any(len(names) == 1 for names in request.layouts) and request.trained.decimal == ",":
+        return not re.search("[;,]", cells[0]) or is_value(cells[0])
+    first_is_whole = not re.search("[;,|]", cells[0]) and len(cells) > 1
+    return first_is_whole and (" " not in cells[0] or not all(" " in cell for cell in cells))
+
+
+def _even_rows(lines: list[str], separator: str, quoting: tuple[str, str | None]) -> list[Row]:
+    """The rows that have the commonest number of cells above one."""
+    try:
+        rows = [row for row in _split(lines, separator, quoting) if len(row) > 1]
+    except csv.Error:
+        return []
+    lengths = Counter(map(len, rows)).most_common(1)
+    return [row for row in rows if len(row) == lengths[0][0]]
+
+
+def _has_values(rows: list[Row]) -> bool:
+    late = rows[-10:]
+    return any(
+        all(is_value(cell) or is_blank(cell) for cell in column)
+        for column in zip(*late, strict=True)
+    )
+
+
+def _hides_cells(rows: list[Row]) -> bool:
+    """Whether most rows have a cell that is really several numbers with spaces between."""
+
+    def hides(cell: str) -> bool:
+        parts = cell.split()
+        return sum(map(is_number, parts)) >= max(2, len(parts) / 2) and not is_value(cell.strip())
+
+    late = rows[-10:]
+    return sum(any(map(hides, row)) for row in late) > len(late) / 2

@@ -1,0 +1,86 @@
+"""Telling which format a file is in, by its contents, and handing it to that format's reader."""
+
+import gzip
+import io
+import re
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+from layerloom.data.tables.arff import read_arff
+from layerloom.data.tables.delimited import open_text, read_delimited
+from layerloom.data.tables.grid import MOST_BYTES, Grid, Request
+from layerloom.data.tables.parquet import read_parquet
+from layerloom.data.tables.workbook import read_workbook
+from layerloom.errors import Refusal
+from layerloom.progress import Progress
+
+SUFFIXES = (
+    ".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".test", ".gz",
+    ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".arff",
+)  # fmt: skip
+"""For file dialogs. A table opens whatever its name."""
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ARFF = re.compile(r"^\s*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
+_NESTED = re.compile(
+    r"""\ufeff?\s*(<(\?xml|!doctype|html|table)|\[\s*[{\[]|\{\s*")""", re.IGNORECASE
+)
+
+
+def read_file(path: Path, request: Request, progress: Progress) -> Grid:
+    progress(0, "Reading the table")
+    try:
+        return _read(path, request, progress)
+    except FileNotFoundError:
+        raise Refusal(f"There is no file {path}. Check the name and the folder.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise Refusal(f"{path.name} is a damaged gzip file. Fetch it again.") from error
+    except OSError as error:
+        raise Refusal(f"Could not read {path}: {error.strerror}. Choose another file.") from error
+    except UnicodeError as error:
+        raise Refusal(f"{path.name} is not text in one encoding. Save it as UTF-8.") from error
+    except Refusal as refusal:
+        reason = str(refusal)
+        raise Refusal(f"Could not read {path.name}: {reason[0].lower()}{reason[1:]}") from refusal
+
+
+def read_pasted(cells: str, request: Request, progress: Progress) -> Grid:
+    data = cells.encode(errors="replace")
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8")
+    grid = read_delimited(text, len(data), request, progress)
+    return replace(grid, reading=grid.reading.changed(encoding=None))
+
+
+def _read(path: Path, request: Request, progress: Progress) -> Grid:
+    too_big = f"It holds more than {MOST_BYTES / 1e9:g} GB, which is the limit. Keep fewer rows."
+    if path.stat().st_size > MOST_BYTES:
+        raise Refusal(too_big)
+    with path.open("rb") as file:
+        if file.peek(4).startswith(b"PAR1\x15"):
+            return read_parquet(path, progress)
+        data = _first_bytes(
+            gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file, progress
+        )
+    if len(data) > MOST_BYTES:
+        raise Refusal(too_big)
+    if not data:
+        raise Refusal("It is empty. Choose another file.")
+    if data.startswith(_WORKBOOKS):
+        return read_workbook(data, request, progress)
+    text = open_text(data, request)
+    opening = text.read(100_000)
+    text.seek(0)
+    if _NESTED.match(opening):
+        raise Refusal("It is JSON, XML or a web page, not a table. Save the table as CSV.")
+    reader = read_arff if _ARFF.search(opening) else read_delimited
+    return reader(text, len(data), request, progress)
+
+
+def _first_bytes(file: io.BufferedIOBase, progress: Progress) -> bytes:
+    """All of them, or just over the limit: a pipe or a packed file does not tell its size."""
+    held = io.BytesIO()
+    while held.tell() <= MOST_BYTES and (block := file.read(1 << 24)):
+        progress(0, "Reading the table")
+        held.write(block)
+    return held.getvalue()

@@ -1,0 +1,197 @@
+"""Deciding what a column holds, and reading its cells as that."""
+
+import math
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from layerloom.data.cells import Cells
+from layerloom.data.dates import order_votes, parse_date
+from layerloom.data.numbers import LARGEST, is_code, number_text, parse_number
+from layerloom.data.reading import DateOrder, DecimalMark
+from layerloom.data.recipe import ColumnChoice, Kind
+from layerloom.data.table import Column
+from layerloom.data.tables.missing import AMONG_NUMBERS, is_error, missing_among_categories
+from layerloom.engine.ops import Array
+
+WORDS_TO_JUDGE = 1000
+FEW_VALUES = 10
+MOST_TO_SORT = 10_000
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How a file writes things."""
+
+    decimal: DecimalMark = "."
+    date_order: DateOrder | None = None
+    """For dates that do not settle it themselves."""
+    missing: Collection[str] = ()
+    """The words that mark its missing numbers."""
+
+
+def guess_kind(name: str, cells: Cells, choice: ColumnChoice, decimal: DecimalMark) -> Kind:
+    # Evenly spaced words stand for the rest, so a million names cost no more than a thousand.
+    step = len(cells.words) // WORDS_TO_JUDGE + 1
+    counts = {
+        word: count * step
+        for word, count in zip(cells.words[::step], cells.counts[::step].tolist(), strict=True)
+        if word.lower() not in AMONG_NUMBERS and not is_error(word) and word not in choice.missing
+    }
+    plain = np.zeros(0) if cells.numbers is None else cells.numbers[:10_000]
+    plain = plain[~np.isnan(plain)]
+    parsed = {word: parse_number(word, decimal) for word in counts}
+    odd = {word: count for word, count in counts.items() if math.isnan(parsed[word])}
+    present = len(cells) - int(cells.counts.sum()) + sum(counts.values())
+    distinct = np.unique([*np.unique(plain), *(parsed[w] for w in counts if w not in odd)])
+
+    if not present:
+        return "number" if _all_missing(cells.words) else "category"
+    if _are_numbers(present, list(odd.values()), len(distinct)):
+        if _are_compact_dates(name, distinct):
+            return "date"
+        if not any(map(is_code, counts)) or np.any(distinct % 1):
+            return "number"
+    elif _are_dates(counts, present):
+        return "date"
+    different = len(cells.words) + len(np.unique(plain))
+    return "text" if different > max(2 * FEW_VALUES, present / 2) else "category"
+
+
+def _all_missing(words: Sequence[str]) -> bool:
+    return all(word.lower() not in ("none", "unknown", "nil") for word in words)
+
+
+def _are_numbers(present: int, odd: list[int], distinct: int) -> bool:
+    if distinct <= FEW_VALUES:
+        if max(odd, default=0) >= max(5, 0.02 * present):
+            return False  # A level among levels, as in 0, 1, 2, 3+.
+        return sum(odd) <= max(0.1 * present, min(2, present / 3))
+    # One remark, such as <0.01, may stand in for many measurements.
+    return sum(odd) <= present * (0.5 if len(odd) <= 3 else 0.2)
+
+
+def _are_dates(counts: dict[str, int], present: int) -> bool:
+    def dates(order: DateOrder) -> int:
+        return sum(n for word, n in counts.items() if not math.isnan(parse_date(word, order)))
+
+    most = max(dates("day_first"), dates("month_first"))
+    return present - most <= max(0.1 * present, min(2, present / 3))
+
+
+def _are_compact_dates(name: str, distinct: Array) -> bool:
+    """Such as 20240213."""
+    if not len(distinct) or distinct[0] < 19000101 or distinct[-1] > 20991231:
+        return False
+    days = (parse_date(number_text(value), "day_first") for value in distinct)
+    named = re.search("date|day|datum", name.lower())
+    return bool(named or len(distinct) > FEW_VALUES) and not any(map(math.isnan, days))
+
+
+def read_column(
+    name: str, cells: Cells, kind: Kind, choice: ColumnChoice, habits: Habits
+) -> Column:
+    if kind == "number":
+        values = _numbers(cells, choice, habits.decimal)
+        return _measured(name, kind, cells, values, choice)
+    if kind == "date":
+        return _dates(name, cells, choice, habits.date_order)
+    return _categories(name, kind, cells, choice, habits)
+
+
+def _numbers(cells: Cells, choice: ColumnChoice, decimal: DecimalMark) -> Array:
+    values = cells.numbers
+    if cells.codes is not None:
+        parsed = np.array([*(parse_number(word, decimal) for word in cells.words), np.nan])
+        of_words = parsed[cells.codes]
+        values = of_words if values is None else np.where(cells.codes < 0, values, of_words)
+    assert values is not None
+    if codes := missing_codes(choice):
+        values = np.where(np.isin(values, codes), np.nan, values)
+    huge = np.abs(values) > LARGEST
+    return np.where(huge, np.nan, values) if huge.any() else values
+
+
+def missing_codes(choice: ColumnChoice) -> tuple[float, ...]:
+    codes = (parse_number(word, ".") for word in choice.missing)
+    return tuple(code for code in codes if not math.isnan(code))
+
+
+def _as_words(cells: Cells) -> Cells:
+    if cells.numbers is None:
+        return cells
+    plain = ~np.isnan(cells.numbers)
+    distinct, places = np.unique(cells.numbers[plain], return_inverse=True)
+    words = Cells.of_texts([*cells.words, *map(number_text, distinct.tolist())])
+    codes = np.zeros(len(cells), np.int32) if cells.codes is None else cells.codes.copy()
+    codes[plain] = len(cells.words) + places
+    assert words.codes is not None
+    return Cells(None, words.codes[codes], words.words)
+
+
+def _measured(name: str, kind: Kind, cells: Cells, values: Array, choice: ColumnChoice) -> Column:
+    """A column of numbers or dates, with a tally of the cells that are neither."""
+    absent = np.isnan(values)
+    lost = _as_words(cells.take(np.flatnonzero(absent)))
+    tally = dict(zip(lost.words, lost.counts.tolist(), strict=True))
+    meant = {w: n for w, n in tally.items() if w.lower() in AMONG_NUMBERS or w in choice.missing}
+    odd = {word: count for word, count in tally.items() if word not in meant}
+    meant.pop("", None)
+    mean = float(values[~absent].mean()) if kind == "number" and not absent.all() else None
+    return Column(name, kind, values, cells, (), mean, meant, odd, choice=choice)
+
+
+def _dates(name: str, cells: Cells, choice: ColumnChoice, usual: DateOrder | None) -> Column:
+    words = _as_words(cells)
+    days, months, doubtful = order_votes(words.words)
+    order: DateOrder | None = usual
+    if days != months:
+        order = "day_first" if days > months else "month_first"
+    guessed = bool(doubtful) and not order
+    order = order or _likelier_order(words.words, doubtful)
+    parsed = [np.nan if w in choice.missing else parse_date(w, order) for w in words.words]
+    column = _measured(name, "date", cells, np.array(parsed)[words.codes], choice)
+    written = order if days or months or doubtful else None
+    return replace(column, date_order=written, doubtful_date=doubtful if guessed else "")
+
+
+def _likelier_order(words: Sequence[str], example: str) -> DateOrder:
+    """Dates with dots have the day first. Otherwise, take the order with the smoother steps."""
+
+    def roughness(order: DateOrder) -> float:
+        steps = np.diff([parse_date(word, order) for word in words[:WORDS_TO_JUDGE]])
+        steps = steps[~np.isnan(steps)]
+        return float(np.sum(np.abs(steps - np.median(steps)) > 3)) if len(steps) else 0.0
+
+    if not example or "." in example[:3]:
+        return "day_first"
+    return "month_first" if roughness("month_first") < roughness("day_first") else "day_first"
+
+
+def _categories(
+    name: str, kind: Kind, cells: Cells, choice: ColumnChoice, habits: Habits
+) -> Column:
+    words = _as_words(cells)
+    missing = missing_among_categories(words.words, habits.missing)
+    missing = (missing - set(choice.kept)) | {"", *choice.missing}
+    levels = [word for word in words.words if word not in missing]
+    if len(levels) <= MOST_TO_SORT:
+        levels.sort(key=natural_order)
+    places = {level: place for place, level in enumerate(levels)}
+    values = np.array([places.get(word, -1) for word in words.words], np.int32)[words.codes]
+    tally = zip(words.words, words.counts.tolist(), strict=True)
+    meant = {word: count for word, count in tally if word and word in missing}
+    mean = None
+    if levels and not any(math.isnan(parse_number(level, habits.decimal)) for level in levels):
+        mean = float(np.nanmean(_numbers(cells, choice, habits.decimal)))
+    return Column(name, kind, values, cells, tuple(levels), mean, meant, choice=choice)
+
+
+def natural_order(word: str) -> tuple[float, list[str], str]:
+    """A key that sorts numbers by value, and "step 2" before "step 10"."""
+    number = parse_number(word, ".")
+    parts = re.split(r"(\d+)", word.casefold())
+    padded = [part.zfill(20) if at % 2 else part for at, part in enumerate(parts)]
+    return math.inf if math.isnan(number) else number, padded, word

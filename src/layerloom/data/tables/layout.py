@@ -1,0 +1,219 @@
+"""Finding the table in a file's first rows: below any title, with or without a header."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from layerloom.data.dates import parse_date
+from layerloom.data.numbers import is_number, parse_number
+from layerloom.data.tables.grid import Request, loosely
+from layerloom.data.tables.missing import AMONG_NUMBERS, is_error
+
+Row = list[str]
+
+MOST_TITLE_ROWS = 100
+ROWS_TO_JUDGE = 24
+COLUMNS_TO_JUDGE = 60
+COMMENT_MARKS = ("#", "%", "//")
+
+
+@dataclass(frozen=True)
+class Layout:
+    skip_rows: int
+    header: Row | None
+    first_data_row: int
+    width: int
+    first_column_has_values: bool
+    """Whether it holds numbers or dates, so that words at its foot are a remark."""
+    units: Row | None = None
+
+
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number or a date."""
+    dates = (parse_date(cell, order) for order in ("day_first", "month_first"))
+    return is_number(cell) or not all(map(math.isnan, dates))
+
+
+def is_blank(cell: str) -> bool:
+    return cell.lower() in AMONG_NUMBERS or is_error(cell)
+
+
+def extent(row: Row) -> int:
+    """The row's length without the empty cells at its end."""
+    length = len(row)
+    while length and not row[length - 1].strip():
+        length -= 1
+    return length
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+class _Body:
+    """What the rows well inside the table look like."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        full = [row for row in rows if any(row)]
+        self.length = Counter(len(row) for row in reversed(full[len(full) // 3 :])).most_common(1)[
+            0
+        ][0]
+        self.rows = [row for row in full if len(row) == self.length]
+        late = (self.rows[1:] or self.rows)[-ROWS_TO_JUDGE:]
+        self.extent = max(map(extent, late))
+        self.filled = sorted(map(_filled, late))[len(late) // 2]
+        self.judged = range(min(self.length, COLUMNS_TO_JUDGE))
+        self.valued = [at for at in self.judged if _mostly_values([row[at] for row in late])]
+
+    def words_and_values(self, row: Row) -> tuple[int, int]:
+        """How many of each the row has in the columns that hold values."""
+        cells = [row[at] for at in self.valued if at < len(row) and not is_blank(row[at])]
+        values = sum(map(is_value, cells))
+        return len(cells) - values, values
+
+    def is_all_words(self, row: Row) -> bool:
+        words, values = self.words_and_values(row)
+        return words > 0 and not values
+
+    def could_open(self, row: Row) -> bool:
+        """Whether the row could be the table's first, and not a title."""
+        if len(row) == self.length and self.words_and_values(row)[1]:
+            return True
+        if _filled(row) == 1 and self.extent > 1:
+            return extent(row) == self.extent == 2  # An index column has no name.
+        return _filled(row) > self.filled / 2
+
+
+def _mostly_values(cells: list[str]) -> bool:
+    present = [cell for cell in cells if not is_blank(cell)]
+    return sum(map(is_value, present)) > len(present) / 2
+
+
+def find_layout(rows: list[Row], request: Request) -> Layout:
+    """`rows` are the file's first, and one of those that are not to be skipped has a cell."""
+    rows = [[cell.strip() for cell in row] for row in rows]
+    start, header = request.reading.skip_rows, request.reading.header
+    body = _Body(rows[start or 0 :])
+    named = _row_with_known_names(rows, start or 0, request)
+    if start is None:
+        start = _first_row(rows, body) if named is None else named
+    while not any(rows[start]):
+        start += 1
+    if header is None:
+        header = start == named or _is_header(rows[start], body, request.trained.header)
+    width = max(len(rows[start]), body.length)
+    if not header:
+        return Layout(start, None, start, width, 0 in body.valued)
+
+    names = rows[start]
+    if names[0] == "#" and len(names) == body.length + 1:
+        names, width = names[1:], body.length
+    names = [re.sub(r"^# (?=\S)(?!of )", "", names[0]), *names[1:]]
+    if len(names) == body.extent - 1 and _are_row_names([row[0] for row in body.rows]):
+        names = ["", *names]  # R leaves the first column out of its header.
+    names += [""] * (width - len(names))
+    below = rows[start + 1] if start + 2 < len(rows) else []
+    units = below if below != rows[start] and _are_units(below, body) else None
+    return Layout(start, names, start + 1 + bool(units), width, 0 in body.valued, units)
+
+
+def _row_with_known_names(rows: list[Row], start: int, request: Request) -> int | None:
+    """For new rows: the row that repeats most of the training file's names."""
+    known = {loosely(name) for names in request.layouts for name in names if not is_number(name)}
+    if not known:
+        return None
+    found = [len(known.intersection(map(loosely, row))) for row in rows[start:MOST_TITLE_ROWS]]
+    if not any(found):
+        return None
+    best = start + found.index(max(found))
+    return (
+        best
+        if max(found) > 1
+        or (not any(map(is_value, rows[best])) and _filled(rows[best]) >= _filled(rows[-1]))
+        else None
+    )
+
+
+def _first_row(rows: list[Row], body: _Body) -> int:
+    places = [at for at, row in enumerate(rows) if any(row)]
+    start = next((at for at in places if body.could_open(rows[at])), places[0])
+    # What came first may be a title with commas in it, or a list of facts about the table.
+    for at in range(start + 1, min(MOST_TITLE_ROWS, len(rows) - 1)):
+        row, first = rows[at], rows[start]
+        if row == first or not body.could_open(row):
+            continue
+        misfit = len(first) != len(row) or first[0].startswith(COMMENT_MARKS)
+        if body.is_all_words(row):
+            fuller = _filled(row) > _filled(first) and (at - start < 20 or len(body.valued) > 1)
+            apart = not any(rows[at - 1]) and _filled(row) >= _filled(first)
+            if (fuller or apart or misfit) and _is_new(row, body):
+                start = at
+        elif body.words_and_values(row)[1] and body.is_all_words(first) and not misfit:
+            if _filled(first) >= body.extent - 1:
+                break
+        elif not body.valued:
+            return at if len(first) > len(row) == body.length else start
+    return start
+
+
+def _is_new(row: Row, body: _Body) -> bool:
+    """Whether the row could be a header, and not merely data with an odd cell."""
+    return len(body.valued) > 1 or _recurring(row, body)[0] == 0
+
+
+def _recurring(row: Row, body: _Body) -> tuple[int, int]:
+    """In columns of repeated words: how many of the row's cells recur, and how many do not."""
+    again = unique = 0
+    others = [other for other in body.rows if other != row]
+    for at in body.judged[: len(row)]:
+        if at not in body.valued and not is_blank(row[at]):
+            seen = {other[at] for other in others}
+            again += row[at] in seen
+            unique += row[at] not in seen and len(seen) <= len(others) / 2
+    return again, unique
+
+
+def _is_header(row: Row, body: _Body, trained_with_header: bool | None) -> bool:
+    words, values = body.words_and_values(row)
+    if not words and not values and trained_with_header is False:
+        return False
+    again, unique = _recurring(row, body)
+    if values and not again and _numbers_are_names(row, body):
+        return True
+    if words and values and not again and words + unique >= values:
+        return True
+    return words > values or (not values and unique >= again)
+
+
+def _numbers_are_names(row: Row, body: _Body) -> bool:
+    """Years, wavelengths or 0, 1, 2 rise steadily across a header, as the rows below do not."""
+
+    def steps(cells: Row) -> list[float]:
+        numbers = [parse_number(cells[at].replace(",", "."), ".") for at in places]
+        return [later - earlier for earlier, later in pairwise(numbers)]
+
+    places = [at for at in body.valued if at < len(row) and is_number(row[at])]
+    below = [other for other in body.rows if other != row][:ROWS_TO_JUDGE]
+    if len(places) < 2 or not below or any(steps(other) == steps(row) for other in below):
+        return False
+    years = all(re.fullmatch(r"(19|20)\d\d", row[at]) for at in places)
+    if set(steps(row)) == {1} and (years or row[places[0]] == "0"):
+        fractions = any(not other[at].isdecimal() for other in below for at in places)
+        return years or fractions or len(places) > 4
+
+    def steady(cells: Row) -> bool:
+        return min(steps(cells)) > 0 or max(steps(cells)) < 0
+
+    return len(places) >= 8 and steady(row) and not any(map(steady, below))
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells)
+
+
+def _are_units(row: Row, body: _Body) -> bool:
+    words, values = body.words_and_values(row)
+    bracketed = any(cell.startswith(("(", "[")) for cell in row)
+    return not values and (words > 1 or (words == 1 and bracketed)) and not _recurring(row, body)[0]
