@@ -145,7 +145,7 @@ def set_up_python(extras: set[str]) -> None:
         return
     extras = extras | set(stamp[1:])
     say(f"Setting up {VENV}. The first time, this takes a minute or two.")
-    pip = [PYTHON, "-m", "pip", "--disable-pip-version-check"]
+    pip = [str(PYTHON), "-m", "pip", "--disable-pip-version-check"]
     if not PYTHON.exists():  # It is new, or the Python that it was made from has gone.
         run_step([sys.executable, "-m", "venv", "--clear", VENV])
     elif subprocess.run([*pip, "--version"], capture_output=True, check=False).returncode:
@@ -165,7 +165,7 @@ def become(*words: str) -> None:
     """Hand over to the environment's Python, so that Ctrl-C and the exit status are its own."""
     if os.name == "nt":
         sys.exit(subprocess.run([PYTHON, *words], check=False).returncode)
-    os.execv(PYTHON, [PYTHON, *words])
+    os.execv(PYTHON, [str(PYTHON), *words])
 
 
 def main(words: list[str]) -> None:

@@ -38,7 +38,7 @@ def onnx_runner(path: Path, encoder: Encoder) -> Runner:
     written = onnx.load(path)
     onnx.checker.check_model(written, full_check=True)
     evaluator = ReferenceEvaluator(written)
-    return lambda raw: list(evaluator.run(None, onnx_inputs(raw, encoder)))
+    return lambda raw: list(map(np.asarray, evaluator.run(None, onnx_inputs(raw, encoder))))
 
 
 def onnx_inputs(raw: Raw, encoder: Encoder) -> dict[str, Array]:

@@ -56,7 +56,8 @@ class ExportDialog(QDialog):
         self.copy = icon_button("copy", "Copy these lines", self._copy)
         self.verdict = label(wrap=True)
         self.verdict.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._bar = QProgressBar(textVisible=False, visible=False)
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.hide()
         self.save_button = button("Save as…", self._ask_where, primary=True)
         self._lay_out()
 
