@@ -132,7 +132,7 @@ class Desk(QWidget):
         return self.drop_data(drag_data(entry), point)
 
     def drop_data(self, data, point):
-        position = self.canvas.mapFromScene(point)
+        position = QPointF(self.canvas.mapFromScene(point))
         for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
             event = kind(position, Qt.DropAction.CopyAction, data, LEFT, NO_KEYS)
             QApplication.sendEvent(self.canvas.viewport(), event)

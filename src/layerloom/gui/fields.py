@@ -54,6 +54,7 @@ class NumberField(QDoubleSpinBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setMinimumWidth(64)
+        self.setMaximumHeight(self.fontMetrics().height() + 11)  # As high as the other fields.
         self.valueChanged.connect(self._report)
 
     def show_value(self, value: Any) -> None:

@@ -87,7 +87,7 @@ def valid_ports(network: Network, source: str) -> list[Port]:
 def valid_sources(network: Network, port: Port) -> list[str]:
     """Where a wire into `port` may start without making a loop."""
     after = downstream(network, [port.node])
-    return [node.id for node in network.nodes if node.id not in after and not is_exit(node)]
+    return [node.id for node in in_order(network) if node.id not in after and not is_exit(node)]
 
 
 def connect(network: Network, source: str, port: Port) -> Network:

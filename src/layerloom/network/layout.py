@@ -17,6 +17,8 @@ GUTTER = 16
 ROOM = (840.0, 260.0)
 """The size of the canvas in a small window."""
 READABLE_ZOOM = 0.9
+MANY_NODES = 30
+"""From this size on, edits keep the length of the lines, so that users keep their bearings."""
 
 Columns = list[list[Node]]
 Point = Room = tuple[float, float]
@@ -47,9 +49,17 @@ def placed(network: Network) -> Network:
 
 def is_tidy(network: Network) -> bool:
     """Whether the nodes stand just where tidying, for some size of canvas, would put them."""
-    length = 1 + max(0, round(max((node.x for node in network.nodes), default=0) / COLUMN))
-    places = _places(_lines(_columns(network), length))
+    places = _places(_lines(_columns(network), _line_length(network)))
     return all(places[node.id] == (node.x, node.y) for node in network.nodes)
+
+
+def kept_tidy(before: Network, after: Network, room: Room) -> Network:
+    """An edited level, tidied if it was tidy before."""
+    if not is_tidy(before):
+        return after
+    if min(len(before.nodes), len(after.nodes)) < MANY_NODES:
+        return tidy_level(after, room)
+    return moved(after, _places(_lines(_columns(after), _line_length(before))))
 
 
 def moved(network: Network, places: Mapping[str, Point]) -> Network:
@@ -125,6 +135,10 @@ def _untangle(columns: Columns) -> None:
     for column in columns:
         column.sort(key=lambda node: fmean([heights.get(each, 0) for each in node.inputs] or [0]))
         heights |= {node.id: down - len(column) / 2 for down, node in enumerate(column)}
+
+
+def _line_length(network: Network) -> int:
+    return 1 + max(0, round(max((node.x for node in network.nodes), default=0) / COLUMN))
 
 
 def _lines(columns: Columns, length: int) -> list[Columns]:

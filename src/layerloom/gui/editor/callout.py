@@ -62,7 +62,7 @@ class Callout(QWidget):
             face = faces[self.node_id]
             self._fault = face.fault
             self._remedy = commands.remedy(bench, nodes[self.node_id]) if face.fault else None
-            self.message.setText(face.fault or face.hint)
+            self.message.setText((face.fault or face.hint).replace(" × ", "\u00a0×\u00a0"))
             self.repair.setText(self._remedy[0] if self._remedy else "")
             self.repair.setVisible(bool(self._remedy))
         self.follow()

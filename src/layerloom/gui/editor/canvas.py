@@ -22,8 +22,8 @@ from layerloom.gui.editor.commands import Place
 from layerloom.gui.editor.empty import EmptyCanvas
 from layerloom.gui.editor.faces import description
 from layerloom.gui.editor.gestures import DROP_REACH, Gesture, Pan, gesture_at
-from layerloom.gui.editor.items import SMALLEST_TEXT_ZOOM
 from layerloom.gui.editor.layer_list import LAYERS_TYPE, dragged_piece
+from layerloom.gui.editor.node_item import SMALLEST_TEXT_ZOOM
 from layerloom.gui.editor.scene import Scene
 from layerloom.gui.editor.search import Search
 from layerloom.gui.editor.viewport import Viewport
@@ -82,14 +82,16 @@ class Canvas(Viewport):
         self.viewport().update()
 
     def fit(self) -> None:
-        self.fit_to(self.drawing.bounds())
+        self.fit_to(self.drawing.itemsBoundingRect())
 
     def _follow_drawing(self, before: dict[str, Point]) -> None:
         """Fit a network that has just arrived. Keep a fitted one in sight as it changes."""
         now = self.drawing.places
         stayed = before.keys() & now.keys()
         rearranged = any(before[n] != now[n] for n in stayed - self.bench.selected_ids)
-        grew = len(now) > len(stayed) and not self.visible_area().contains(self.drawing.bounds())
+        grew = len(now) > len(stayed) and not self.visible_area().contains(
+            self.drawing.itemsBoundingRect()
+        )
         if not stayed or (self.fitted and (rearranged or grew)):
             self.fit()
 

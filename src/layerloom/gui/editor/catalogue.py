@@ -1,11 +1,11 @@
 """Everything that can be added to a network, and searching it."""
 
-import inspect
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from layerloom.gui.editor.items import FAMILIES
+from layerloom.gui.editor.node_item import FAMILIES
 from layerloom.layers import LAYERS, Activation, Layer
 from layerloom.layers.base import choice_text
 from layerloom.network import clipboard, library
@@ -40,8 +40,7 @@ class Entry:
 
 
 def help_text(layer: Layer) -> str:
-    paragraphs = inspect.cleandoc(type(layer).__doc__ or "").split("\n\n")
-    return " ".join(" ".join(paragraphs).split())
+    return " ".join((type(layer).__doc__ or "").split())
 
 
 def entries() -> list[Entry]:
@@ -71,8 +70,10 @@ def matching(offered: list[Entry], query: str) -> list[Entry]:
         names = f"{title} {kind} {entry.family} {OTHER_NAMES.get(kind, '')}".casefold()
         # Short words are in every help text, so only longer ones are looked for there.
         helped = f"{names} {help_text(entry.layer).casefold()}" if len(query) > 3 else ""
-        texts = enumerate((title, names, helped), 1)
-        return next((place for place, text in texts if all(word in text for word in words)), None)
+        for place, text in enumerate((title, names, helped), 1):
+            if all(re.search(rf"\b{re.escape(word)}", text) for word in words):
+                return place
+        return 4 if "".join(words) in title.replace(" ", "") else None
 
     ranks = [(place, entry) for entry in offered + presets if (place := rank(entry)) is not None]
     return [entry for _, entry in sorted(ranks, key=lambda ranked: ranked[0])]

@@ -158,9 +158,8 @@ def drop_selection(bench: Workbench, offset: Point, wire: Port | None) -> None:
         bench.commit(level, f"Move {what}")
         return
     level = layout.with_room_for(edits.insert(level, ids, wire), ids)
-    if layout.is_tidy(edits.delete(bench.level, ids)):
-        level = layout.tidy_level(level, bench.room)
-    bench.commit(level, f"Insert {what}")
+    before = edits.delete(bench.level, ids)
+    bench.commit(layout.kept_tidy(before, level, bench.room), f"Insert {what}")
 
 
 @command

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from layerloom.errors import Refusal
 from layerloom.files import replacing
 from layerloom.gui.document import Document
-from layerloom.gui.editor.items import font
+from layerloom.gui.editor.node_item import font
 from layerloom.gui.editor.scene import Scene
 from layerloom.gui.theme import LIGHT
 from layerloom.network.blocks import walk
@@ -44,7 +44,7 @@ class Figure:
         for heading, level in levels:
             scene = Scene(cached=False)
             scene.show_level(placed(level), built.reports, {}, LIGHT)
-            self._panels.append((heading, scene, scene.bounds()))
+            self._panels.append((heading, scene, scene.itemsBoundingRect()))
         boxes = [box for _, _, box in self._panels]
         height = sum(box.height() + HEADING for box in boxes) - HEADING
         self.size = QSizeF(max(box.width() for box in boxes), height).grownBy(QMarginsF() + MARGIN)

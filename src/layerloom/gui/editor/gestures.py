@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 
 from layerloom.gui.editor import commands
 from layerloom.gui.editor.commands import Place
-from layerloom.gui.editor.items import wire_path
+from layerloom.gui.editor.wire_item import wire_path
 from layerloom.gui.theme import theme
 from layerloom.network import edits, repairs
 from layerloom.network.layout import HEIGHT, WIDTH, Point

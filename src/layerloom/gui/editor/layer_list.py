@@ -10,7 +10,7 @@ from layerloom.errors import Refusal
 from layerloom.gui.editor import catalogue
 from layerloom.gui.editor.catalogue import Entry
 from layerloom.gui.editor.faces import face_of
-from layerloom.gui.editor.items import family_colour, paint_node
+from layerloom.gui.editor.node_item import family_colour, paint_node
 from layerloom.gui.icons import icon
 from layerloom.gui.theme import theme
 from layerloom.gui.widgets import label, tooltip

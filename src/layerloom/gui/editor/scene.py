@@ -1,5 +1,6 @@
 """The items that show one level of a network, kept in step with it by node id."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from math import dist
 
@@ -8,12 +9,13 @@ from PySide6.QtGui import QPainterPathStroker
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
 
 from layerloom.gui.editor.faces import face_of
-from layerloom.gui.editor.items import NodeItem, WireItem
+from layerloom.gui.editor.node_item import NodeItem
+from layerloom.gui.editor.wire_item import WireItem
 from layerloom.gui.theme import LIGHT, Colours
 from layerloom.network.build import Report
 from layerloom.network.layout import HEIGHT, WIDTH, Point
 from layerloom.network.model import Network
-from layerloom.network.routing import input_point, output_point, route
+from layerloom.network.routing import Route, Router, input_point, output_point
 from layerloom.network.wiring import Port, wires
 
 
@@ -65,12 +67,24 @@ class Scene(QGraphicsScene):
         self.places |= places
         for node_id, place in places.items():
             self.nodes[node_id].setPos(*place)
-        corners = list(self.places.values())
-        for port, wire in self.wires.items():
-            if port.node in places or wire.source in places:
-                ends = self.places[wire.source], self.places[port.node]
-                points = route(*ends, port.number, len(self.nodes[port.node].face.wired), corners)
-                wire.lay(points, self.nodes[wire.source].face.shape)
+        stale = [p for p, wire in self.wires.items() if p.node in places or wire.source in places]
+        kept = self.wires.keys() - stale
+        router = Router(self.places.values(), (self.wires[port].route for port in kept))
+        # Short wires go first, so that long ones pass outside them.
+        stale.sort(key=lambda p: abs(self.places[p.node][0] - self.places[self.wires[p].source][0]))
+        routes: dict[str, dict[Port, Route]] = defaultdict(dict)
+        for port in stale:
+            source, ports = self.wires[port].source, len(self.nodes[port.node].face.wired)
+            ends = self.places[source], self.places[port.node]
+            routes[source][port] = router.route(*ends, port.number, ports)
+        labelled = {self.wires[port].source for port in kept if self.wires[port].shape_text}
+        for source, fan in routes.items():
+            # Wires from one node all carry the same shape, so only the nearest is labelled.
+            shape = "" if source in labelled else self.nodes[source].face.shape
+            one_rises = any(len(route) > 2 and route[2][1] < route[0][1] for route in fan.values())
+            for port, route in fan.items():
+                self.wires[port].lay(route, shape, below=one_rises)
+                shape = ""
 
     def light_nodes(self, node_ids: Collection[str]) -> None:
         changed, self._lit_nodes = set(node_ids) ^ set(self._lit_nodes), set(node_ids)
@@ -103,12 +117,6 @@ class Scene(QGraphicsScene):
 
     def output_point(self, node_id: str) -> Point:
         return output_point(self.places[node_id])
-
-    def bounds(self) -> QRectF:
-        box = QRectF()
-        for item in (*self.nodes.values(), *self.wires.values()):
-            box |= item.sceneBoundingRect() | item.mapRectToScene(item.childrenBoundingRect())
-        return box
 
     def nodes_in(self, area: QRectF) -> list[str]:
         left, right = area.left() - WIDTH, area.right()

@@ -80,8 +80,7 @@ class Workbench(QObject):
 
     def rebuild(self, level: Network, label: str, select: Iterable[str] | None = None) -> None:
         """Commit a chain that has gained or lost links. A tidy level stays tidy."""
-        stays_tidy = layout.is_tidy(self.level)
-        self.commit(layout.tidy_level(level, self.room) if stays_tidy else level, label)
+        self.commit(layout.kept_tidy(self.level, level, self.room), label)
         if select is not None:
             self.select(select)
 

@@ -1,14 +1,11 @@
-"""How nodes and wires are drawn, on the canvas and in exported diagrams."""
+"""How nodes are drawn, on the canvas and in exported diagrams."""
 
-from functools import cache
-from itertools import pairwise
+from functools import cache, lru_cache
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import (
-    QGraphicsPathItem,
     QGraphicsRectItem,
-    QGraphicsSimpleTextItem,
     QStyleOptionGraphicsItem,
     QWidget,
 )
@@ -16,7 +13,7 @@ from PySide6.QtWidgets import (
 from layerloom.gui.editor.faces import Face, count_text
 from layerloom.gui.style import mix
 from layerloom.gui.theme import Colours
-from layerloom.network.layout import COLUMN, HEIGHT, WIDTH, Point
+from layerloom.network.layout import HEIGHT, WIDTH
 from layerloom.network.routing import input_point, output_point
 
 BODY = QRectF(0.5, 0.5, WIDTH - 1, HEIGHT - 1)
@@ -46,13 +43,22 @@ def font(size: int, bold: bool = False) -> QFont:
     return result
 
 
+@lru_cache(4096)
 def text_width(text: str, size: int, bold: bool = False) -> float:
     return QFontMetricsF(font(size, bold)).horizontalAdvance(text)
 
 
-def paint_node(
-    painter: QPainter, face: Face, colours: Colours, selected: bool = False, text: bool = True
-) -> None:
+def paint_tile(painter: QPainter, face: Face, colours: Colours, selected: bool) -> None:
+    """A node from so far away that no text could be read."""
+    alarm = colours.fault if face.fault else colours.warning if face.hint else ""
+    colour = QColor(alarm or family_colour(face.family, colours, face.is_block))
+    colour.setAlphaF(1 if alarm else 0.5)
+    painter.setPen(QPen(QColor(colours.accent), 8) if selected else Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawRoundedRect(BODY, ROUNDING, ROUNDING)
+
+
+def paint_node(painter: QPainter, face: Face, colours: Colours, selected: bool = False) -> None:
     tint = family_colour(face.family, colours, face.is_block)
     alarm = colours.fault if face.fault else colours.warning if face.hint else ""
     edge = colours.accent if selected else alarm or mix(colours.border, tint, 0.45)
@@ -63,15 +69,14 @@ def paint_node(
         painter.drawRoundedRect(BODY.translated(3, 3), ROUNDING, ROUNDING)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.drawRoundedRect(BODY, ROUNDING, ROUNDING)
-    painter.setBrush(QColor(mix(colours.surface, tint, 0.22 if text else 0.5)))
+    painter.setBrush(QColor(mix(colours.surface, tint, 0.22)))
     painter.drawRoundedRect(QRectF(BODY.x(), BODY.y(), BODY.width(), HEADER), ROUNDING, ROUNDING)
     painter.drawRect(QRectF(BODY.x(), BODY.y() + HEADER / 2, BODY.width(), HEADER / 2))
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setPen(QPen(QColor(edge), (2 if text else 5) if selected else 1.4 if alarm else 1))
+    painter.setPen(QPen(QColor(edge), 2 if selected else 1.4 if alarm else 1))
     painter.drawRoundedRect(BODY, ROUNDING, ROUNDING)
     _paint_ports(painter, face, colours)
-    if text:
-        _paint_words(painter, face, colours, alarm)
+    _paint_words(painter, face, colours, alarm)
 
 
 def _paint_ports(painter: QPainter, face: Face, colours: Colours) -> None:
@@ -107,17 +112,19 @@ def _paint_words(painter: QPainter, face: Face, colours: Colours, alarm: str) ->
     if face.fault:
         write("Needs a wire" if not all(face.wired) else face.fault, top, 10, colours.fault)
         return
-    weights = ""
+    shape = f"→ {face.shape}" if face.shape and "×" not in face.shape else face.shape
+    size, weights = 10, ""
     if face.weights:
-        weights = f"{count_text(face.weights)} weight{'s' * (face.weights > 1)}"
-        if text_width(f"{face.shape}  {weights}", 10) > TEXT.width():
-            weights = f"{count_text(face.weights)} w"
-        painter.setFont(font(10))
+        count = count_text(face.weights)
+        words = f"{count} weight{'s' * (face.weights > 1)}"
+        fitting = (n for n in (10, 9) if text_width(f"{shape} {words}", n) <= TEXT.width())
+        size, weights = next(((n, words) for n in fitting), (10, f"{count} w"))
+        painter.setFont(font(size))
         painter.setPen(QColor(colours.muted))
         painter.drawText(
             QRectF(TEXT.x(), top, TEXT.width(), 16), Align.AlignVCenter | Align.AlignRight, weights
         )
-    write(face.shape or "no shape yet", top, 10, colours.muted, spare=text_width(weights, 10))
+    write(shape or "no shape yet", top, size, colours.muted, spare=text_width(weights, size))
 
 
 def _paint_badge(painter: QPainter, colour: str, colours: Colours, is_fault: bool) -> None:
@@ -164,79 +171,4 @@ class NodeItem(QGraphicsRectItem):
         self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
     ) -> None:
         zoom = option.levelOfDetailFromTransform(painter.worldTransform())
-        paint_node(painter, *self.look, text=zoom >= SMALLEST_TEXT_ZOOM)
-
-
-def wire_path(points: list[Point]) -> QPainterPath:
-    """A curve between two points, or a line through more with its corners rounded."""
-    corners = [QPointF(*point) for point in points]
-    path = QPainterPath(corners[0])
-    if len(corners) == 2:
-        start, end = corners
-        pull = QPointF(max(abs(end.x() - start.x()) / 2, min(30, abs(end.y() - start.y()))), 0)
-        if start.y() == end.y():
-            path.lineTo(end)
-        else:
-            path.cubicTo(start + pull, end - pull, end)
-        return path
-    for (before, corner), after in zip(pairwise(corners), corners[2:], strict=False):
-        back, on = QLineF(corner, before), QLineF(corner, after)
-        radius = min(7, back.length() / 2, on.length() / 2)
-        back.setLength(radius)
-        on.setLength(radius)
-        path.lineTo(back.p2())
-        path.quadTo(corner, on.p2())
-    path.lineTo(corners[-1])
-    return path
-
-
-class WireItem(QGraphicsPathItem):
-    """A wire with an arrowhead, labelled with the shape that it carries."""
-
-    def __init__(self, source: str) -> None:
-        super().__init__()
-        self.source = source
-        self.line = QPainterPath()
-        """From the wire's start, and without the arrowhead."""
-        self.label = QGraphicsSimpleTextItem(self)
-        self.label.setFont(font(9))
-        self._route: list[Point] = []
-        self._shape_text = ""
-        self._look: object = None
-
-    def lay(self, points: list[Point], shape: str) -> None:
-        x, y = points[0]
-        self.setPos(x, y)
-        route = [(each[0] - x, each[1] - y) for each in points]
-        if (route, shape) == (self._route, self._shape_text):
-            return
-        self._route, self._shape_text = route, shape
-        self.line = wire_path(route)
-        path, tip = QPainterPath(self.line), QPointF(*route[-1]) - QPointF(PORT_RADIUS + 1, 0)
-        path.moveTo(tip + QPointF(-3.5, -3))
-        path.lineTo(tip)
-        path.lineTo(tip + QPointF(-3.5, 3))
-        self.setPath(path)
-        self._place_label()
-
-    def dress(self, colours: Colours, lit: bool, carries_data: bool) -> None:
-        if (colours, lit, carries_data) == self._look:
-            return
-        self._look = colours, lit, carries_data
-        colour = colours.accent if lit else mix(colours.canvas, colours.muted, 0.8)
-        style = Qt.PenStyle.SolidLine if carries_data or lit else Qt.PenStyle.DotLine
-        self.setPen(QPen(QColor(colour), 2.6 if lit else 1.4, style, Qt.PenCapStyle.RoundCap))
-        self.label.setBrush(QColor(colours.accent if lit else colours.muted))
-
-    def _place_label(self) -> None:
-        text, route = self._shape_text, self._route
-        room = COLUMN - WIDTH - 4 if len(route) > 2 else route[-1][0] - 4
-        if len(route) == 2 and text_width(text, 9) > room:
-            text = "\n×".join(text.rsplit("×", 1))
-        self.label.setText(text)
-        size = self.label.boundingRect()
-        if len(route) == 2:
-            x, y = route[-1][0] / 2 + 0.5, route[-1][1] / 2 - 3 - abs(route[-1][1]) / 8
-        else:
-            x, y = (route[2][0] + route[3][0]) / 2, route[2][1] - 0.5
-        self.label.setPos(x - size.width() / 2, y - size.height())
+        (paint_node if zoom >= SMALLEST_TEXT_ZOOM else paint_tile)(painter, *self.look)
