@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from shlex import quote
 from typing import Any, get_args
 
 from pydantic import ValidationError
@@ -41,6 +42,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--kind", metavar="COL=KIND", help=", ".join(get_args(Kind)), **several)
     add("--missing", metavar="COL=CELL", help="count a cell, such as -999, as missing", **several)
     add("--not-missing", metavar="COL=CELL", help="keep a word, such as NA, as a value", **several)
+    add("--exact", metavar="COL", help="keep apart levels such as Male and male", **several)
 
     add = parser.add_argument_group("the split").add_argument
     add("--test", dest="test_path", metavar="DATA", help="a separate file of test rows")
@@ -101,6 +103,8 @@ def recipe_from(arguments: argparse.Namespace) -> Recipe:
             recipe = recipe.with_role(name, "ignored")
         for name in arguments.use:
             recipe = recipe.with_column(name, role="input")
+        for name in arguments.exact:
+            recipe = recipe.with_column(name, exact=True)
         for name, kind in _pairs(arguments.kind, "--kind"):
             recipe = recipe.with_column(name, kind=kind)
         for name, cell in _pairs(arguments.missing, "--missing"):
@@ -136,8 +140,6 @@ def finding_line(finding: Finding, recipe: Recipe) -> str:
 
 
 def _options(recipe: Recipe) -> list[str]:
-    from shlex import quote
-
     options = [
         f"--{field.replace('_', '-')} {quote(str(value))}"
         for field in ("task", "split", "split_column", "duplicates", "window")
@@ -150,6 +152,8 @@ def _options(recipe: Recipe) -> list[str]:
     for one in recipe.columns:
         if one.role:
             options.append(f"--{'use' if one.role == 'input' else 'ignore'} {quote(one.name)}")
+        if one.exact:
+            options.append(f"--exact {quote(one.name)}")
         pairs = [("kind", one.kind)] if one.kind else []
         cells = [*(("missing", c) for c in one.missing), *(("not-missing", c) for c in one.kept)]
         options += [f"--{flag} {quote(f'{one.name}={value}')}" for flag, value in (*pairs, *cells)]

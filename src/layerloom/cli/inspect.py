@@ -10,8 +10,8 @@ from layerloom.data import load
 from layerloom.data.dates import date_text
 from layerloom.data.findings import Finding, counted, listed
 from layerloom.data.preparing.checkup import check_reading
+from layerloom.data.preparing.held_out import with_test_rows
 from layerloom.data.preparing.prepare import examine
-from layerloom.data.preparing.test_file import with_test_rows
 from layerloom.data.recipe import Recipe
 from layerloom.data.table import Column, Table
 from layerloom.errors import Refusal

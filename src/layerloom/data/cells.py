@@ -1,5 +1,6 @@
 """One column's cells as a file holds them, before anything is made of them."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,13 @@ from itertools import count
 import numpy as np
 
 from layerloom.engine.ops import Array
+
+_UNSEEN = str.maketrans("\u00a0\u202f", "  ", "\0\u200b\ufeff\u00ad")
+
+
+def tidy(text: str) -> str:
+    """Without the differences that nobody can see, such as how an accent is stored."""
+    return unicodedata.normalize("NFC", text.translate(_UNSEEN)).strip()
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +34,11 @@ class Cells:
     def of_texts(texts: Iterable[str]) -> "Cells":
         places: defaultdict[str, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(places.__getitem__, map(str.strip, texts)), np.int32)
+        words = list(places)
+        whole = "".join(words)
+        if "\0" in whole or not whole.isascii():
+            places = defaultdict(count().__next__)
+            codes = np.array([places[tidy(word)] for word in words], np.int32)[codes]
         return Cells(None, codes, list(places))
 
     @staticmethod
@@ -55,11 +68,6 @@ class Cells:
         if self.codes is None:
             return np.zeros(0, np.int64)
         return np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]
-
-    def holds(self, word: str) -> Array:
-        if self.codes is None or word not in self.words:
-            return np.zeros(len(self), bool)
-        return np.asarray(self.codes == self.words.index(word))
 
     def take(self, rows: Array) -> "Cells":
         numbers = None if self.numbers is None else self.numbers[rows]

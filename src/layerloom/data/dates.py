@@ -8,6 +8,9 @@ from functools import lru_cache
 
 from layerloom.data.reading import DateOrder
 
+SERIAL_DAYS = (10_000, 73_050)
+"""1927 to 2099, as spreadsheets count days."""
+
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTH_NAMES = (
     "january february march april may june july august september october november december",
@@ -90,6 +93,16 @@ def _days(year: str, month: int, day: int) -> float:
         return float(date(century + int(year), month, day).toordinal() - _EPOCH)
     except ValueError:
         return math.nan
+
+
+def date_of_number(number: float) -> float:
+    """A year, a spreadsheet's count of days, or Unix time in seconds or milliseconds."""
+    if 1000 <= number <= 2999 and number.is_integer():
+        return _days(str(int(number)), 1, 1)
+    if SERIAL_DAYS[0] <= number <= SERIAL_DAYS[1]:
+        return number - 25569
+    per_day = 86_400 if number < 1e11 else 86_400_000
+    return number / per_day if 1e8 <= number < 1e13 else math.nan
 
 
 def order_votes(words: Iterable[str]) -> tuple[int, int, str]:

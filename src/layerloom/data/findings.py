@@ -9,7 +9,7 @@ from layerloom.data.recipe import Recipe
 @dataclass(frozen=True)
 class Finding:
     kind: str
-    """leak, identifier, constant, duplicates, rare_class, missing_code, subjects, time_order, ..."""
+    """Such as leak, identifier or rare_class. docs/data.md lists them."""
     columns: tuple[str, ...]
     message: str
     """One plain sentence."""

@@ -65,12 +65,12 @@ def read_new(
         return media.read_new(Path(path), encoder, progress)
     file = sample_file(str(path))
     grid = read_file(file, _request(encoder, reading), progress)
-    return _new_rows(grid, encoder, file.name, reading, progress)
+    return rows_of_grid(grid, encoder, file.name, reading, progress)
 
 
 def pasted_rows(cells: str, encoder: Encoder, progress: Progress = quietly) -> NewRows:
     grid = read_pasted(cells, _request(encoder, None), progress)
-    return _new_rows(grid, encoder, "What was pasted", None, progress)
+    return rows_of_grid(grid, encoder, "What was pasted", None, progress)
 
 
 def typed_rows(cells: Mapping[str, str | list[str]], encoder: Encoder) -> NewRows:
@@ -91,7 +91,7 @@ def typed_rows(cells: Mapping[str, str | list[str]], encoder: Encoder) -> NewRow
         if name in numbers:
             texts = [with_point(text) if is_number(text.strip()) else text for text in texts]
         columns[name] = Cells.of_texts(texts)
-    return _new_rows(Grid(columns), encoder, "The row", None, quietly)
+    return rows_of_grid(Grid(columns), encoder, "The row", None, quietly)
 
 
 def _inputs(encoder: Encoder) -> TableInputs:
@@ -125,7 +125,7 @@ def _request(encoder: Encoder, reading: Reading | None) -> Request:
     return Request(reading or Reading(), frozenset(texts), inputs.reading, layouts)
 
 
-def _new_rows(
+def rows_of_grid(
     grid: Grid, encoder: Encoder, subject: str, reading: Reading | None, progress: Progress
 ) -> NewRows:
     inputs, targets = _inputs(encoder), _targets(encoder)
@@ -163,9 +163,7 @@ def _new_rows(
     new = replace(new, truth=truth, far=far)
     if far:
         count = counted(int(new.out_of_range.sum()), "row")
-        notes.append(
-            f"In {count}, {listed(list(far), last='or')} is far outside training's range, so trust those predictions less."
-        )
+        notes.append(f"In {count}, {listed(list(far), last='or')} is far outside training's range.")
     return replace(new, notes=tuple(notes))
 
 
@@ -173,9 +171,7 @@ def _unseen(trained: InputColumn, column: Column, expected: Expected) -> list[st
     known = set(expected.levels)
     if not (unseen := [level for level in column.levels if level not in known]):
         return []
-    return [
-        f"In {quoted(trained.name)}, training saw little or nothing of {listed(unseen)}, so that counts as no category."
-    ]
+    return [f"In {quoted(trained.name)}, the model does not know {listed(unseen, last='or')}."]
 
 
 def _far(trained: InputColumn, column: Column, window: int) -> Array:

@@ -12,6 +12,7 @@ EXACT_DIGITS = 15
 """Whole numbers with more digits than this do not fit a double, so they are codes."""
 
 _SPACES = " \u00a0\u202f\u2009"
+_LOOKALIKES = str.maketrans("−–－＋．，％０１２３４５６７８９", "---+.,%0123456789")
 _DRESSED = re.compile(
     r"(?P<open>\()?(?P<before>[-+])?(?:(?:US|R)?[$€£¥₹]|EUR|USD|GBP|CHF)?\s?(?P<sign>[-+])?"
     r"(?P<digits>[\d.,](?:[\d.,'’\s]*[\d.,])?(?:[eE][-+]?\d+)?)"
@@ -33,9 +34,9 @@ _PLAIN = {
 
 def parse_number(word: str, decimal: DecimalMark) -> float:
     """NaN if the word is no finite number. A per cent keeps its face value: 12% is 12."""
-    found = (
-        _DRESSED.fullmatch(word.replace("−", "-").replace("–", "-")) if len(word) < 400 else None
-    )
+    if not word.isascii():
+        word = word.translate(_LOOKALIKES)
+    found = _DRESSED.fullmatch(word) if len(word) < 400 else None
     if not found or not _GROUPED[decimal].fullmatch(found["digits"]):
         return math.nan
     try:

@@ -23,6 +23,8 @@ class ColumnChoice(Frozen):
     """Cells that mean "missing" here, besides the usual words: -999, say."""
     kept: tuple[str, ...] = ()
     """Usual words for "missing" that are real values here: NA for North America, say."""
+    exact: bool = False
+    """Keep apart levels that differ only in case or a full stop."""
 
 
 class Recipe(Frozen):
@@ -75,7 +77,12 @@ class Recipe(Frozen):
         return self.changed(columns=tuple(sorted(choices, key=lambda one: one.name)))
 
     def with_reading(self, **changes: Any) -> "Recipe":
-        return self.changed(reading=self.reading.changed(**changes))
+        """A copy read another way. If that may rename the columns, choices about them go."""
+        recipe = self.changed(reading=self.reading.changed(**changes))
+        if recipe == self or changes.keys() <= {"decimal", "date_order"}:
+            return recipe
+        split = None if self.split_column else self.split
+        return recipe.changed(columns=(), targets=(), task=None, split=split, split_column=None)
 
     def with_role(self, name: str, role: Role, beside: tuple[str, ...] = ()) -> "Recipe":
         """Give a column a role. A new target replaces the others, except those in `beside`."""

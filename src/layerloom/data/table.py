@@ -13,7 +13,7 @@ from layerloom.data.findings import counted, listed, quoted
 from layerloom.data.numbers import number_text
 from layerloom.data.reading import DateOrder, Reading
 from layerloom.data.recipe import ColumnChoice, Kind
-from layerloom.data.tables.grid import Grid
+from layerloom.data.tables.grid import Grid, loosely
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
 
@@ -41,6 +41,8 @@ class Column:
     """The words, such as NA, that were read as missing, and how many cells hold each."""
     odd: Mapping[str, int] = field(default_factory=dict)
     """Likewise for cells that are no number (or no date), and so count as missing."""
+    respelt: Mapping[str, str] = field(default_factory=dict)
+    """Rarer spellings of a level, such as MALE, and the level that each was read as."""
     date_order: DateOrder | None = None
     """Set if the dates are written like 01/02/2024."""
     doubtful_date: str = ""
@@ -107,7 +109,7 @@ class Column:
         return "" if cells.numbers is None else number_text(cells.numbers[row])
 
     def texts(self, rows: Array | slice = slice(None)) -> list[str]:
-        """`text` of many rows, with decimal points and dates as 2024-02-13 whatever the file had."""
+        """`text` of many rows. Whatever the file had, numbers and dates are 0.5 and 2024-02-13."""
         raw = self.raw(rows).tolist()
         texts = (
             list(map(date_text if self.kind == "date" else number_text, raw))
@@ -184,6 +186,11 @@ class Table:
                 f"There is no column {quoted(name)}. Choose from {listed(self.names, 20, 'or')}."
             )
         return self._by_name[name]
+
+    def real_name(self, name: str) -> str:
+        """The column's own spelling of a name whose case or spacing may differ."""
+        alike = [] if name in self else [own for own in self.names if loosely(own) == loosely(name)]
+        return self[alike[0] if len(alike) == 1 else name].name
 
     def cell(self, row: int, column: int) -> str:
         return self.columns[column].text(row)

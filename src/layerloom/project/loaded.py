@@ -10,7 +10,7 @@ import numpy as np
 
 from layerloom.data.cells import Cells
 from layerloom.data.encoding import ArrayInputs, Classes, Numbers, Raw, TableInputs
-from layerloom.data.new_rows import NewRows, _new_rows, read_new
+from layerloom.data.new_rows import NewRows, rows_of_grid, read_new
 from layerloom.data.tables.grid import Grid, distinct_names
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
@@ -99,7 +99,7 @@ class LoadedModel:
         if len(set(map(len, columns))) > 1:
             raise Refusal("The columns have different lengths. Give each a value for every row.")
         grid = Grid(dict(zip(distinct_names(list(map(str, names))), columns, strict=True)))
-        return _new_rows(grid, encoder, "The data", None, quietly)
+        return rows_of_grid(grid, encoder, "The data", None, quietly)
 
 
 def _cells(column: Any, name: str) -> Cells:

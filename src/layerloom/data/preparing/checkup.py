@@ -9,7 +9,9 @@ from layerloom.data.findings import Finding, counted, listed, quoted
 from layerloom.data.numbers import number_text, parse_number
 from layerloom.data.preparing import hints
 from layerloom.data.preparing.leaks import find_leaks
-from layerloom.data.preparing.plan import Plan, time_column
+from layerloom.data.preparing.plan import Plan
+from layerloom.data.preparing.targets import rare_classes
+from layerloom.data.preparing.timing import time_column
 from layerloom.data.recipe import Recipe
 from layerloom.data.table import Column, Table
 from layerloom.data.tables.missing import USUAL
@@ -18,7 +20,7 @@ from layerloom.progress import Progress
 
 CODES = {-1, -9, -99, -200, -888, -999, -9999, -99999, 99, 999, 9999, 99999, 999999}
 CODES_WITH_FRACTIONS = {-99.9, -999.9, -999.25, -999.99, -9999.9, 99.9, 999.9, 9999.9}
-FEW_ROWS = 10
+LEAST_FOR_ORDER = 20
 LEAST_GROUPS = 5
 
 
@@ -46,6 +48,8 @@ def check_reading(table: Table, recipe: Recipe) -> Iterator[Finding]:
             )
         if not column.is_numeric:
             yield from _missing_word(column, recipe)
+        if column.respelt:
+            yield _spellings(column, recipe)
 
 
 def _date_order(column: Column, recipe: Recipe) -> Finding:
@@ -61,6 +65,18 @@ def _date_order(column: Column, recipe: Recipe) -> Finding:
         recipe.with_reading(date_order=other),
         f"Read {other.replace('_', ' ')}",
         serious=True,
+    )
+
+
+def _spellings(column: Column, recipe: Recipe) -> Finding:
+    usual = list(dict.fromkeys(column.respelt.values()))
+    return Finding(
+        "spellings",
+        (column.name,),
+        f"In {quoted(column.name)}, {listed(list(column.respelt), 3)} counted as "
+        f"{listed(usual, 3)}, since only case or a full stop differs.",
+        recipe.with_column(column.name, exact=True),
+        "Keep them apart",
     )
 
 
@@ -93,39 +109,13 @@ def check_up(
     for target in targets if not settled.window else ():
         yield from find_leaks(inputs, target, classes, rows, recipe, progress)
     if classes:
-        yield from _rare_classes(targets[0], rows, recipe)
+        yield from rare_classes(targets[0], rows, recipe)
     for column in inputs + ([] if classes else targets):
         if column.kind == "number":
             yield from _missing_code(column, recipe)
     if settled.split == "random":
         yield from _subjects(table, plan, recipe)
         yield from _time_order(table, plan, rows, recipe)
-
-
-def _rare_classes(target: Column, rows: Array, recipe: Recipe) -> Iterator[Finding]:
-    counts = np.bincount(target.values[rows], minlength=len(target.levels))
-    few = max(FEW_ROWS, min(0.01 * len(rows), 50))
-    rare = np.flatnonzero((counts > 0) & ((counts < 3) | (counts < min(few, counts.mean() / 2))))
-    if not len(rare):
-        return
-    names = [target.levels[place] for place in rare]
-    missing = (*recipe.choice(target.name).missing, *names)
-    fixable = np.count_nonzero(counts) - len(rare) >= 2
-    most = counted(int(counts[rare].max()), "row")
-    subject = (
-        f"Class {listed(names)} has only"
-        if len(rare) == 1
-        else f"Classes {listed(names)} have at most"
-    )
-    yield Finding(
-        "rare_class",
-        (target.name,),
-        f"{subject} {most}, too few to learn or to score well.",
-        recipe.with_column(target.name, missing=missing).changed(task="classification")
-        if fixable
-        else None,
-        "Leave those rows out" if fixable else "",
-    )
 
 
 def _missing_code(column: Column, recipe: Recipe) -> Iterator[Finding]:
@@ -175,7 +165,7 @@ def _subjects(table: Table, plan: Plan, recipe: Recipe) -> Iterator[Finding]:
 def _time_order(table: Table, plan: Plan, rows: Array, recipe: Recipe) -> Iterator[Finding]:
     """When a row resembles the one before it, a random split tests on the known past."""
     clock = time_column(table, plan.recipe)
-    if clock is None or len(rows) < 2 * FEW_ROWS:
+    if clock is None or len(rows) < LEAST_FOR_ORDER:
         return
     rows = np.random.default_rng(0).permutation(rows[:100_000])
     rows = rows[np.argsort(clock.values[rows], kind="stable")]

@@ -8,6 +8,7 @@ import numpy as np
 from layerloom.data import fit_steps
 from layerloom.data.encoding import Anchor, Classes, InputColumn, Numbers, TableInputs
 from layerloom.data.preparing.examples import Examples
+from layerloom.data.preparing.targets import fit_target
 from layerloom.data.table import Column
 from layerloom.data.tables.kinds import missing_codes
 from layerloom.engine.ops import FLOAT, Array
@@ -147,30 +148,17 @@ def encode_inputs(inputs: TableInputs, examples: Examples, progress: Progress) -
     return x
 
 
-def fit_classes(examples: Examples) -> tuple[Classes, Array]:
-    column = examples.table[examples.recipe.targets[0]]
-    codes = column.values[examples.origin]
-    used = np.bincount(codes, minlength=len(column.levels)) > 0
-    names = tuple(level for level, is_used in zip(column.levels, used, strict=True) if is_used)
-    target = Classes(column=column.name, names=names, missing_words=_no_target_words(examples))
-    return target, (np.cumsum(used) - 1).astype(np.int32)[codes]
-
-
-def fit_numbers(examples: Examples, inputs: TableInputs, train: Array) -> tuple[Numbers, Array]:
-    names = examples.recipe.targets
-    y = np.stack([examples.table[name].values[examples.origin] for name in names], axis=-1)
-    for one in inputs.columns:
-        if one.anchor and one.name in names:
-            latest = examples.filled(examples.table[one.name])[examples.latest_rows]
-            last, unit = one.anchor.last_and_unit(latest[:, None])
-            place = names.index(one.name)
-            y[:, place] = (y[:, place] - last[:, 0]) / unit[:, 0]
-    centres, spreads = zip(*map(fit_steps.centre_and_spread, y[train].T), strict=True)
-    words = _no_target_words(examples)
-    target = Numbers(columns=names, centres=centres, spreads=spreads, missing_words=words)
-    return target, ((y - centres) / spreads).astype(FLOAT)
-
-
-def _no_target_words(examples: Examples) -> tuple[str, ...]:
-    columns = [examples.table[name] for name in examples.recipe.targets]
-    return tuple(sorted({word for column in columns for word in column.missing_words}))
+def encode_target(
+    examples: Examples, inputs: TableInputs, train: Array
+) -> tuple[Classes | Numbers, Array]:
+    names, task = examples.recipe.targets, str(examples.recipe.task)
+    columns = [examples.table[name] for name in names]
+    anchors = {one.name: one.anchor for one in inputs.columns if one.anchor}
+    if not anchors:
+        return fit_target(columns, task, examples.origin, train)
+    changes = np.stack([column.values[examples.origin] for column in columns], axis=-1)
+    for place, column in enumerate(columns):
+        if anchor := anchors.get(column.name):
+            last, unit = anchor.last_and_unit(examples.filled(column)[examples.latest_rows, None])
+            changes[:, place] = (changes[:, place] - last[:, 0]) / unit[:, 0]
+    return fit_target(columns, task, examples.origin, train, changes)

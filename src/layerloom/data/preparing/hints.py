@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from layerloom.data.table import Column
+from layerloom.engine.ops import Array
 
 TARGETS = (
     "target",
@@ -35,7 +36,7 @@ SUBJECTS = {
     "subject", "patient", "participant", "person", "user", "customer", "client", "student",
     "animal", "mouse", "rat", "speaker", "donor", "individual", "household", "respondent", "player",
 }  # fmt: skip
-IDS = {"id", "uid", "uuid", "guid", "index", "idx", "rowid", "rownames", "unnamed", "key", "serial"}
+IDS = {"id", "uid", "uuid", "guid", "idx", "rowid", "rownames", "unnamed"}
 TIMES = {"year", "time", "timestamp", "day", "week", "period", "jahr"}
 _NUMBERING = {"id", "no", "nr", "num", "number", "code", "name"}
 
@@ -47,12 +48,10 @@ def words_of(name: str) -> list[str]:
 
 def named_as_id(name: str) -> bool:
     words = words_of(name)
-    if len(words) > 1 and words[-1] in ("index", "key"):  # As in "refractive index".
-        return words[0] in ("row", "primary")
-    numbered = len(words) > 1 and words[0] in ("sample", "row", "case", "record")
-    return bool(
-        IDS.intersection(words[:1] + words[-1:]) - ({"index", "key"} if len(words) > 1 else set())
-    ) or (numbered and words[-1] in _NUMBERING)
+    if len(words) < 2:
+        return bool((IDS | {"index", "key", "serial"}).intersection(words))
+    numbered = words[0] in ("sample", "row", "case", "record", "serial") and words[-1] in _NUMBERING
+    return numbered or words[0] in IDS or words[-1] in IDS
 
 
 def named_as_subject(name: str) -> bool:
@@ -60,7 +59,7 @@ def named_as_subject(name: str) -> bool:
     return len(words) == 1 and words[0] in SUBJECTS
 
 
-def is_whole(values: np.ndarray) -> bool:
+def is_whole(values: Array) -> bool:
     return not np.any(np.floor(values) < values)
 
 

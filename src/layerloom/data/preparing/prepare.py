@@ -7,13 +7,14 @@ import numpy as np
 
 from layerloom.data.dataset import Dataset, Samples
 from layerloom.data.encoding import Classes, Encoder, Numbers, Reconstruction
-from layerloom.data.findings import Finding, counted, listed, quoted
+from layerloom.data.findings import Finding, counted, listed
 from layerloom.data.preparing import duplicates
 from layerloom.data.preparing.checkup import check_reading, check_up
-from layerloom.data.preparing.encode import encode_inputs, fit_classes, fit_inputs, fit_numbers
+from layerloom.data.preparing.encode import encode_inputs, encode_target, fit_inputs
 from layerloom.data.preparing.examples import Examples
+from layerloom.data.preparing.held_out import with_test_rows
 from layerloom.data.preparing.plan import Plan, make_plan
-from layerloom.data.preparing.test_file import with_test_rows
+from layerloom.data.preparing.timing import series_order
 from layerloom.data.recipe import Kind, Recipe
 from layerloom.data.split import Split, fractions, split_rows
 from layerloom.data.table import Table
@@ -55,6 +56,7 @@ def examine(
     source: Table, recipe: Recipe, progress: Progress = quietly
 ) -> tuple[Table, Plan, list[Finding]]:
     """The check-up alone: the table as the task needs it, the settled choices, and the findings."""
+    recipe = _with_real_names(recipe, source)
     table = with_choices(source, recipe, progress)
     findings = list(check_reading(table, recipe))
     if recipe.encoding:
@@ -67,9 +69,8 @@ def examine(
     rows = np.flatnonzero(_is_usable(table, plan.recipe))
     if lost := len(table) - len(rows):
         needed = _needed(plan.recipe)
-        verb = "has" if lost == 1 else "have"
-        message = f"{counted(lost, 'row')} {verb} no {listed(needed, last='or')} and {'is' if lost == 1 else 'are'} left out."
-        findings.append(Finding("left_out", needed, message))
+        verdict = f"Left out {counted(lost, 'row')} with no {listed(needed, last='or')}."
+        findings.append(Finding("left_out", needed, verdict))
     if len(rows) < 2:
         raise Refusal(f"Only {counted(len(rows), 'row')} can be used. Add rows that have a target.")
 
@@ -84,6 +85,15 @@ def examine(
             findings.append(duplicates.duplicates_finding(repeats, rule, recipe))
     plan = replace(plan, recipe=plan.recipe.changed(duplicates=rule))
     return table, plan, [*findings, *check_up(table, plan, rows, recipe, progress)]
+
+
+def _with_real_names(recipe: Recipe, table: Table) -> Recipe:
+    """Users may write a name in another case. One that matches nothing is refused."""
+    return recipe.changed(
+        targets=tuple(dict.fromkeys(map(table.real_name, recipe.targets))),
+        columns=tuple(one.changed(name=table.real_name(one.name)) for one in recipe.columns),
+        split_column=recipe.split_column and table.real_name(recipe.split_column),
+    )
 
 
 def _needed(recipe: Recipe) -> tuple[str, ...]:
@@ -104,7 +114,7 @@ def _examples(table: Table, plan: Plan, own_rows: int) -> Examples:
     usable, order = _is_usable(table, recipe), np.arange(len(table))
     names = plan.inputs
     if recipe.window:
-        order = _series_order(table, recipe, own_rows)
+        order = series_order(table, recipe.split_column, own_rows)
         usable[order[: recipe.window]] = False
         names = [name for name, role in plan.roles.items() if role != "ignored"]
         if np.count_nonzero(usable[:own_rows]) < 3:
@@ -121,22 +131,6 @@ def _examples(table: Table, plan: Plan, own_rows: int) -> Examples:
     return Examples(
         table, recipe, [table[name] for name in names], order, np.flatnonzero(usable[order])
     )
-
-
-def _series_order(table: Table, recipe: Recipe, own_rows: int) -> Array:
-    if not recipe.split_column:
-        return np.arange(len(table))
-    clock = table[recipe.split_column]
-    order = np.argsort(clock.values, kind="stable")[: len(table) - clock.missing]
-    repeated = np.flatnonzero(np.diff(clock.values[order]) == 0)
-    if len(repeated) > 0.01 * len(order):  # A few repeat when the clocks go back.
-        raise Refusal(
-            f"A series needs one row for each time, but {quoted(clock.name)} is "
-            f"{clock.text(order[repeated[0]])} in several. Keep one series, or use no window."
-        )
-    if np.any(order[: np.count_nonzero(order < own_rows)] >= own_rows):
-        raise Refusal("The test file's times must all come after training's. Choose later rows.")
-    return order
 
 
 def split_keys(examples: Examples, samples: Array) -> dict[str, Array]:
@@ -184,7 +178,7 @@ def _split_findings(examples: Examples, split: Split) -> Iterator[Finding]:
             np.bincount(some, minlength=size) for some in (codes[split.train], codes)
         )
         if unseen := [column.levels[at] for at in np.flatnonzero((present > 0) & (trained == 0))]:
-            message = f"The split leaves no training row of {listed(unseen)}, so the model cannot predict that."
+            message = f"No training row is {listed(unseen, last='or')}, so it cannot be predicted."
             yield Finding("untrained_class", (column.name,), message, serious=True)
 
 
@@ -192,9 +186,7 @@ def encode(examples: Examples, split: Split, progress: Progress) -> tuple[Encode
     inputs = fit_inputs(examples, split.train, progress)
     target: Classes | Numbers | Reconstruction = Reconstruction()
     y = None
-    if examples.recipe.task == "classification":
-        target, y = fit_classes(examples)
-    elif examples.recipe.task == "regression":
-        target, y = fit_numbers(examples, inputs, split.train)
+    if examples.recipe.targets:
+        target, y = encode_target(examples, inputs, split.train)
     x = encode_inputs(inputs, examples, progress)
     return Encoder(inputs=inputs, target=target), Samples(x, y, split.train, split.validation)

@@ -13,7 +13,7 @@ from layerloom.data.reading import DateOrder, DecimalMark
 from layerloom.data.recipe import ColumnChoice, Kind
 from layerloom.data.table import Column
 from layerloom.data.tables.grid import Grid, loosely
-from layerloom.data.tables.kinds import Habits, read_column
+from layerloom.data.tables.kinds import Habits, plain_spelling, read_column
 from layerloom.data.tables.missing import USUAL
 from layerloom.errors import Refusal
 
@@ -42,9 +42,7 @@ class Conformer:
         self.notes = list(grid.notes)
         if example := grid.doubtful_number:
             value = number_text(parse_number(example, grid.reading.decimal or "."))
-            self.notes.append(
-                f"{quoted(example)} could have a decimal or a thousands mark, and was read as {value}."
-            )
+            self.notes.append(f"The mark in {quoted(example)} is in doubt; it was read as {value}.")
         names = list(names)
         self.found = {name: name for name in names if name in grid.columns}
         """By its name in training, each column's name in the grid."""
@@ -61,7 +59,7 @@ class Conformer:
                 f"model needs. Add {'it' if one else 'them'}; cells may be left empty."
             )
 
-    def read(self, expected: Expected, quietly: bool = False) -> Column:
+    def read(self, expected: Expected, unused: bool = False) -> Column:
         """An absent column is all missing."""
         name, grid = expected.name, self._grid
         cells = (
@@ -72,22 +70,24 @@ class Conformer:
         # Whether NA is missing was settled by training, not by these rows.
         kept = tuple(level for level in expected.levels if level.lower() in USUAL)
         usual = [word for word in cells.words if word.lower() in USUAL and word not in kept]
-        choice = ColumnChoice(name=name, missing=(*expected.missing, *usual), kept=kept)
+        choice = ColumnChoice(name=name, missing=(*expected.missing, *usual), kept=kept, exact=True)
         habits = Habits(grid.reading.decimal or ".", grid.reading.date_order or expected.date_order)
         column = read_column(name, cells, expected.kind, choice, habits)
         notes = [column.odd_note] if column.odd else []
         if column.doubtful_date:
             order = str(column.date_order).replace("_", " ")
             notes.append(
-                f"No date in {quoted(name)} settles the order, so {quoted(column.doubtful_date)} was read {order}."
+                f"No date in {quoted(name)} settles whether the day or the month comes first, so "
+                f"{quoted(column.doubtful_date)} was read {order}."
             )
         if not column.is_numeric:
             column, changes = _respelt(column, expected.levels, habits.decimal)
             if changes:
                 notes.append(
-                    f"In {quoted(name)}, {listed(list(changes), 3)} matched nothing exactly, and counted as training's {listed(list(changes.values()), 3)}."
+                    f"In {quoted(name)}, training had no {listed(list(changes), 3, 'or')}, so its "
+                    f"{listed(list(changes.values()), 3)} stood in."
                 )
-        self.notes += [] if quietly else notes
+        self.notes += [] if unused else notes
         return column
 
 
@@ -115,4 +115,4 @@ def _respelt(
 
 def _essence(level: str, decimal: DecimalMark) -> str | float:
     number = parse_number(level, decimal) if len(level) <= 15 else math.nan
-    return " ".join(level.casefold().rstrip(".").split()) if math.isnan(number) else number
+    return plain_spelling(level) if math.isnan(number) else number

@@ -126,9 +126,9 @@ def _choose_separator(lines: list[str], request: Request) -> str | None:
     aligned = tables.pop(SPACES)
     most = max(map(len, tables.values()))
     rivals = [mark for mark, rows in tables.items() if rows and len(rows) >= 0.8 * most]
-    if len(aligned) >= max(0.8 * most, len(lines) / 2) and _has_values(aligned):
-        if not rivals or most < len(lines) / 2 or all(_hides_cells(tables[m]) for m in rivals):
-            return SPACES
+    unconvincing = most < len(lines) / 2 or all(_hides_cells(tables[mark]) for mark in rivals)
+    if unconvincing and len(aligned) >= max(0.8 * most, len(lines) / 2) and _has_values(aligned):
+        return SPACES
     if not rivals or not (most >= len(lines) / 3 or any(mark in lines[0] for mark in rivals)):
         return None
     if len(rivals) == 1:
@@ -141,13 +141,18 @@ def _choose_separator(lines: list[str], request: Request) -> str | None:
 
 def _is_one_column(lines: list[str], request: Request) -> bool:
     """A lone column of 0,5 and 17,75 must not be split at its commas."""
-    cells = [line.strip() for line in lines]
-    if not all(is_value(cell) or is_blank(cell) for cell in cells[1:]) or "\t" in "".join(lines):
+    cells = [line.strip(" \n") for line in lines]
+    valued = [(is_value(cell) or is_blank(cell)) and "\t" not in cell for cell in cells]
+    first = valued.index(True) if any(valued) else len(cells)
+    if sum(valued) <= 0.6 * (len(cells) - first) or first > max(1, len(cells) - 2):
         return False
     if any(len(names) == 1 for names in request.layouts) and request.trained.decimal == ",":
-        return not re.search("[;,]", cells[0]) or is_value(cells[0])
-    first_is_whole = not re.search("[;,|]", cells[0]) and len(cells) > 1
-    return first_is_whole and (" " not in cells[0] or not all(" " in cell for cell in cells))
+        return not first or not re.search("[;,]", cells[first - 1])
+    values = [cell for cell, is_valued in zip(cells, valued, strict=True) if is_valued]
+    mark = "," if any("," in cell for cell in values) else " "
+    # A header, or else some of the numbers, would have fewer cells than the rest.
+    uneven = sum(mark not in cell for cell in values) > 0.1 * len(values)
+    return uneven or (first > 0 and not re.search(f"[;|\t{mark}]", cells[first - 1]))
 
 
 def _even_rows(lines: list[str], separator: str, quoting: tuple[str, str | None]) -> list[Row]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from layerloom.data.cells import Cells
+from layerloom.data.cells import Cells, tidy
 from layerloom.data.reading import Reading
 from layerloom.data.recipe import Kind
 from layerloom.errors import Refusal
@@ -58,7 +58,7 @@ def check_size(rows: float, columns: int) -> None:
 
 def distinct_names(written: Sequence[str]) -> list[str]:
     """Blank names become column_3 and so on. A repeated name gets a number that no other has."""
-    wanted = [" ".join(name.split()) or f"column_{at}" for at, name in enumerate(written, 1)]
+    wanted = [" ".join(tidy(name).split()) or f"column_{at}" for at, name in enumerate(written, 1)]
     taken = set(wanted)
     uses: dict[str, int] = {}
     names = []
@@ -75,4 +75,4 @@ def distinct_names(written: Sequence[str]) -> list[str]:
 
 def loosely(name: str) -> str:
     """A column's name without the case and spacing that change as files are passed around."""
-    return "".join(name.casefold().replace("_", " ").split())
+    return "".join(tidy(name).casefold().replace("_", " ").split())

@@ -2,13 +2,15 @@
 
 import math
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from layerloom.data.cells import Cells
-from layerloom.data.dates import order_votes, parse_date
+from layerloom.data.dates import SERIAL_DAYS, date_of_number, order_votes, parse_date
 from layerloom.data.numbers import LARGEST, is_code, number_text, parse_number
 from layerloom.data.reading import DateOrder, DecimalMark
 from layerloom.data.recipe import ColumnChoice, Kind
@@ -50,7 +52,7 @@ def guess_kind(name: str, cells: Cells, choice: ColumnChoice, decimal: DecimalMa
     if not present:
         return "number" if _all_missing(cells.words) else "category"
     if _are_numbers(present, list(odd.values()), len(distinct)):
-        if _are_compact_dates(name, distinct):
+        if _are_dates_in_digits(name, distinct):
             return "date"
         if not any(map(is_code, counts)) or np.any(distinct % 1):
             return "number"
@@ -81,9 +83,13 @@ def _are_dates(counts: dict[str, int], present: int) -> bool:
     return present - most <= max(0.1 * present, min(2, present / 3))
 
 
-def _are_compact_dates(name: str, distinct: Array) -> bool:
-    """Such as 20240213."""
-    if not len(distinct) or distinct[0] < 19000101 or distinct[-1] > 20991231:
+def _are_dates_in_digits(name: str, distinct: Array) -> bool:
+    """Such as 20240213, or a spreadsheet's 45335 in a column named as a date."""
+    if not len(distinct):
+        return False
+    if SERIAL_DAYS[0] <= distinct[0] and distinct[-1] <= SERIAL_DAYS[1]:
+        return bool(re.search(r"(?:^|[\W_])(?i:date|datum)\b|[a-z]Date\b", name))
+    if distinct[0] < 19000101 or distinct[-1] > 20991231:
         return False
     days = (parse_date(number_text(value), "day_first") for value in distinct)
     named = re.search("date|day|datum", name.lower())
@@ -97,7 +103,7 @@ def read_column(
         values = _numbers(cells, choice, habits.decimal)
         return _measured(name, kind, cells, values, choice)
     if kind == "date":
-        return _dates(name, cells, choice, habits.date_order)
+        return _dates(name, cells, choice, habits)
     return _categories(name, kind, cells, choice, habits)
 
 
@@ -143,18 +149,26 @@ def _measured(name: str, kind: Kind, cells: Cells, values: Array, choice: Column
     return Column(name, kind, values, cells, (), mean, meant, odd, choice=choice)
 
 
-def _dates(name: str, cells: Cells, choice: ColumnChoice, usual: DateOrder | None) -> Column:
+def _dates(name: str, cells: Cells, choice: ColumnChoice, habits: Habits) -> Column:
     words = _as_words(cells)
     days, months, doubtful = order_votes(words.words)
-    order: DateOrder | None = usual
+    settled = habits.date_order
     if days != months:
-        order = "day_first" if days > months else "month_first"
-    guessed = bool(doubtful) and not order
-    order = order or _likelier_order(words.words, doubtful)
-    parsed = [np.nan if w in choice.missing else parse_date(w, order) for w in words.words]
-    column = _measured(name, "date", cells, np.array(parsed)[words.codes], choice)
-    written = order if days or months or doubtful else None
-    return replace(column, date_order=written, doubtful_date=doubtful if guessed else "")
+        settled = "day_first" if days > months else "month_first"
+    order = settled or _likelier_order(words.words, doubtful)
+
+    def read(word: str) -> float:
+        if word in choice.missing:
+            return math.nan
+        day = parse_date(word, order)
+        return date_of_number(parse_number(word, habits.decimal)) if math.isnan(day) else day
+
+    values = np.array(list(map(read, words.words)))[words.codes]
+    return replace(
+        _measured(name, "date", cells, values, choice),
+        date_order=order if days or months or doubtful else None,
+        doubtful_date="" if settled else doubtful,
+    )
 
 
 def _likelier_order(words: Sequence[str], example: str) -> DateOrder:
@@ -177,16 +191,37 @@ def _categories(
     missing = missing_among_categories(words.words, habits.missing)
     missing = (missing - set(choice.kept)) | {"", *choice.missing}
     levels = [word for word in words.words if word not in missing]
+    tally = dict(zip(words.words, words.counts.tolist(), strict=True))
+    respelt = {}
     if len(levels) <= MOST_TO_SORT:
-        levels.sort(key=natural_order)
+        respelt = {} if choice.exact or kind == "text" else _rarer_spellings(levels, tally)
+        levels = sorted((level for level in levels if level not in respelt), key=natural_order)
     places = {level: place for place, level in enumerate(levels)}
+    places |= {word: places[level] for word, level in respelt.items()}
     values = np.array([places.get(word, -1) for word in words.words], np.int32)[words.codes]
-    tally = zip(words.words, words.counts.tolist(), strict=True)
-    meant = {word: count for word, count in tally if word and word in missing}
+    meant = {word: tally[word] for word in sorted(missing) if word and word in tally}
     mean = None
     if levels and not any(math.isnan(parse_number(level, habits.decimal)) for level in levels):
         mean = float(np.nanmean(_numbers(cells, choice, habits.decimal)))
-    return Column(name, kind, values, cells, tuple(levels), mean, meant, choice=choice)
+    return Column(name, kind, values, cells, tuple(levels), mean, meant, {}, respelt, choice=choice)
+
+
+def plain_spelling(word: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", word).casefold().rstrip(".").split())
+
+
+def _rarer_spellings(levels: list[str], tally: dict[str, int]) -> dict[str, str]:
+    """MALE and "male." are slips for male. In short codes, and genes such as AaBb, case counts."""
+    alike = defaultdict(list)
+    for level in sorted(levels, key=lambda level: (-tally[level], level)):
+        plain = plain_spelling(level)
+        alike[plain if len(plain) > 2 or plain == "no" else level].append(level)
+    if any(
+        len(forms) > 1 and any(re.search("[a-z][A-Z]", one) for one in forms)
+        for forms in alike.values()
+    ):
+        return {}
+    return {form: forms[0] for forms in alike.values() for form in forms[1:]}
 
 
 def natural_order(word: str) -> tuple[float, list[str], str]:

@@ -16,7 +16,8 @@ Row = list[str]
 MOST_TITLE_ROWS = 100
 ROWS_TO_JUDGE = 24
 COLUMNS_TO_JUDGE = 60
-COMMENT_MARKS = ("#", "%", "//")
+COMMENT_MARKS = ("#", "%", "//", "```", "sep=")
+_UNIT_WORDS = {"years", "months", "hours", "minutes", "seconds", "grams", "degrees", "count"}
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ def find_layout(rows: list[Row], request: Request) -> Layout:
     if names[0] == "#" and len(names) == body.length + 1:
         names, width = names[1:], body.length
     names = [re.sub(r"^# (?=\S)(?!of )", "", names[0]), *names[1:]]
-    if len(names) == body.extent - 1 and _are_row_names([row[0] for row in body.rows]):
+    if len(names) == body.extent - 1 and _are_distinct([row[0] for row in body.rows]):
         names = ["", *names]  # R leaves the first column out of its header.
     names += [""] * (width - len(names))
     below = rows[start + 1] if start + 2 < len(rows) else []
@@ -128,12 +129,9 @@ def _row_with_known_names(rows: list[Row], start: int, request: Request) -> int 
     if not any(found):
         return None
     best = start + found.index(max(found))
-    return (
-        best
-        if max(found) > 1
-        or (not any(map(is_value, rows[best])) and _filled(rows[best]) >= _filled(rows[-1]))
-        else None
-    )
+    # One name alone could be a cell of data, or a title.
+    plausible = not any(map(is_value, rows[best])) and _filled(rows[best]) >= _filled(rows[-1])
+    return best if max(found) > 1 or plausible else None
 
 
 def _first_row(rows: list[Row], body: _Body) -> int:
@@ -144,23 +142,31 @@ def _first_row(rows: list[Row], body: _Body) -> int:
         row, first = rows[at], rows[start]
         if row == first or not body.could_open(row):
             continue
-        misfit = len(first) != len(row) or first[0].startswith(COMMENT_MARKS)
-        if body.is_all_words(row):
-            fuller = _filled(row) > _filled(first) and (at - start < 20 or len(body.valued) > 1)
-            apart = not any(rows[at - 1]) and _filled(row) >= _filled(first)
-            if (fuller or apart or misfit) and _is_new(row, body):
-                start = at
-        elif body.words_and_values(row)[1] and body.is_all_words(first) and not misfit:
-            if _filled(first) >= body.extent - 1:
-                break
-        elif not body.valued:
+        if not body.valued:
             return at if len(first) > len(row) == body.length else start
+        if body.is_all_words(row) and _is_better_header(rows, at, start, body):
+            start = at
+        elif body.words_and_values(row)[1] and body.is_all_words(first):
+            wide_enough = len(first) >= body.length - 1 and _filled(first) >= body.extent - 1
+            if wide_enough and len(row) == body.length and _filled(row) >= body.filled:
+                break
     return start
 
 
-def _is_new(row: Row, body: _Body) -> bool:
-    """Whether the row could be a header, and not merely data with an odd cell."""
-    return len(body.valued) > 1 or _recurring(row, body)[0] == 0
+def _is_better_header(rows: list[Row], at: int, start: int, body: _Body) -> bool:
+    row, first = rows[at], rows[start]
+    if _recurring(row, body)[0] and len(body.valued) == 1:
+        return False  # It is data with an odd cell.
+    if _filled(row) > _filled(first):
+        return True
+    if _filled(row) < min(_filled(first), body.extent):
+        return False
+    misfit = len(first) != len(row) or first[0].startswith(COMMENT_MARKS)
+    if misfit or not any(rows[at - 1]):
+        return True
+    # Two rows of words: names below the names of their groups, or else units below names.
+    names = at == start + 1 and body.words_and_values(row)[0] > 1 and _are_distinct(row)
+    return names and not (_are_distinct(first) and _are_units(row, body))
 
 
 def _recurring(row: Row, body: _Body) -> tuple[int, int]:
@@ -209,11 +215,18 @@ def _numbers_are_names(row: Row, body: _Body) -> bool:
     return len(places) >= 8 and steady(row) and not any(map(steady, below))
 
 
-def _are_row_names(cells: list[str]) -> bool:
+def _are_distinct(cells: list[str]) -> bool:
     return len(set(cells)) == len(cells)
 
 
 def _are_units(row: Row, body: _Body) -> bool:
+    """Units, or a rule of dashes, below the names."""
+    if any(row) and not any(cell.strip("-=–—:") for cell in row):
+        return len(row) > 1
     words, values = body.words_and_values(row)
-    bracketed = any(cell.startswith(("(", "[")) for cell in row)
-    return not values and (words > 1 or (words == 1 and bracketed)) and not _recurring(row, body)[0]
+    if values or not words or _recurring(row, body)[0]:
+        return False
+    marked = [bool(re.search(r"^[(\[]|[/%°µ²³$€]|^-$", cell)) for cell in row if cell]
+    brief = [len(cell) <= 4 or cell.lower() in _UNIT_WORDS for cell in row if cell]
+    likely = sum(map(max, marked, brief)) > len(brief) / 2 or _filled(row) < body.filled
+    return likely and (words > 1 or any(marked) or (len(row) > 1 and _filled(row) == 1))

@@ -1,5 +1,6 @@
 """The words that stand for a missing value."""
 
+import re
 from collections.abc import Collection
 
 USUAL = frozenset(
@@ -40,9 +41,8 @@ def _belongs(word: str, others: list[str]) -> bool:
     if word == "Na":
         return all(other.istitle() and len(other) <= 2 for other in others)
     if word == "NA":
-        codes = all(
-            other.isalpha() and other.isupper() and 2 <= len(other) <= 5 for other in others
-        )
+        codes = [other for other in others if re.fullmatch("[A-Z]{2,5}", other)]
         everyday = len(_EVERYDAY_WORDS.intersection(others)) > (len(others) > 5)
-        return codes and not everyday
+        enough = len(others) / 2 if any(len(code) == 2 for code in codes) else len(others)
+        return len(codes) >= enough and not everyday
     return not word.strip("-") and any(not other.strip("+") for other in others)

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
@@ -23,6 +24,7 @@ FEW_CELLS = 60
 
 _XLSX_COLUMN = re.compile(rb""" r=["']([A-Z]+)\d""")
 _XLSX_ROW = re.compile(rb""" r=["'][A-Z]*(\d+)""")
+_XLSX_ERROR = re.compile(rb'(<c [^<>]*) t="e"')
 _ODS_PART = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)([ />][^<]*)")
 _ODS_REPEAT = re.compile(rb"""number-(?:rows|columns)-repeated=["'](\d+)""")
 
@@ -33,6 +35,7 @@ def read_workbook(data: bytes, request: Request, progress: Progress) -> Grid:
     try:
         if data.startswith(b"PK"):
             _check_unpacked_size(data, progress)
+            data = _with_errors_as_text(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = book.sheet_names
         shown = [
@@ -42,7 +45,13 @@ def read_workbook(data: bytes, request: Request, progress: Progress) -> Grid:
         rows = sheet.to_python(skip_empty_area=False)
     except PasswordError as error:
         raise Refusal("It is locked with a password. Save a copy without one.") from error
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        NotImplementedError,
+        RuntimeError,
+    ) as error:
         raise Refusal("It is damaged, or is no workbook. Save it again as xlsx or CSV.") from error
 
     # Only numbers that were typed in as text have a decimal mark of their own.
@@ -109,6 +118,24 @@ def _check_unpacked_size(data: bytes, progress: Progress) -> None:
                             f"A sheet spans more than {MOST_SHEET_CELLS:,} cells, which is the "
                             "limit. Delete stray cells far from the table, or save it as CSV."
                         )
+
+
+def _with_errors_as_text(data: bytes) -> bytes:
+    """The reader would turn #DIV/0! into an empty cell, and then it could not be listed."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        sheets = (archive.open(name) for name in archive.namelist() if "sheets/" in name)
+        if not any(b' t="e"' in block for sheet in sheets for block in _whole_tags(sheet)):
+            return data
+        copy = io.BytesIO()
+        with zipfile.ZipFile(copy, "w") as mended:
+            for name in dict.fromkeys(archive.namelist()):
+                mended.writestr(
+                    name,
+                    _XLSX_ERROR.sub(rb'\1 t="str"', archive.read(name))
+                    if "sheets/" in name
+                    else archive.read(name),
+                )
+    return copy.getvalue()
 
 
 def _whole_tags(file: Any) -> Iterator[bytes]:

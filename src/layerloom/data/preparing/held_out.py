@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from layerloom.data.cells import Cells, joined
+from layerloom.data.cells import joined
 from layerloom.data.findings import Finding, counted, listed
 from layerloom.data.preparing import duplicates
 from layerloom.data.preparing.plan import Plan
@@ -22,7 +22,7 @@ def with_test_rows(table: Table, test: Grid, plan: Plan) -> tuple[Table, list[Fi
     findings, columns = [], []
     for column in table.columns:
         expected = Expected.like(column)
-        extra = conformer.read(expected, quietly=plan.roles[column.name] == "ignored")
+        extra = conformer.read(expected, unused=plan.roles[column.name] == "ignored")
         if column.name in recipe.targets and not column.is_numeric:
             extra, unknown = _without_unknown_labels(extra, column)
             findings += unknown
@@ -43,7 +43,9 @@ def with_test_rows(table: Table, test: Grid, plan: Plan) -> tuple[Table, list[Fi
         findings.append(Finding("left_out", recipe.targets, message))
     keys = duplicates.row_keys(duplicates.compared_columns(whole, recipe), np.arange(len(whole)))
     if shared := int(np.isin(keys[len(table) :], keys[: len(table)]).sum()):
-        message = f"The training file holds a copy of {counted(shared, 'test row')}, which flatters the scores."
+        message = (
+            f"Training has a copy of {counted(shared, 'test row')}, which flatters the scores."
+        )
         findings.append(Finding("duplicates", (), message, serious=shared > 0.01 * len(test)))
     return whole, findings
 
@@ -54,8 +56,9 @@ def _without_unknown_labels(extra: Column, trained: Column) -> tuple[Column, lis
     if not unknown:
         return extra, []
     strange = np.isin(extra.values, unknown)
+    labels = listed([extra.levels[place] for place in unknown])
     message = (
-        f"No training class matches the test file's {listed([extra.levels[at] for at in unknown])}, "
+        f"No training class matches the test file's {labels}, "
         f"so {counted(int(strange.sum()), 'row')} cannot be scored."
     )
     finding = Finding("unknown_labels", (trained.name,), message, serious=True)
@@ -63,7 +66,7 @@ def _without_unknown_labels(extra: Column, trained: Column) -> tuple[Column, lis
 
 
 def _appended(column: Column, extra: Column) -> Column:
-    cells: Cells = joined([column.cells, extra.cells])
+    cells = joined([column.cells, extra.cells])
     if column.is_numeric:
         return replace(column, values=np.concatenate([column.values, extra.values]), cells=cells)
     places = {level: place for place, level in enumerate(column.levels)}
