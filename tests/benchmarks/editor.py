@@ -11,15 +11,16 @@ import tempfile
 from time import perf_counter
 
 from PySide6.QtCore import QPointF
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from layerloom.gui.app import create_application
-from layerloom.gui.document import Document
 from layerloom.gui.editor import commands
+from layerloom.gui.window import MainWindow
 from layerloom.layers import Add, Dense, Input, LayerNorm, Output
 from layerloom.network.layout import tidy
 from layerloom.network.sketch import Sketch
-from tests.editor.desk import Desk
+from tests.editor.desk import Hands
 
 
 def residual_network(nodes):
@@ -87,8 +88,12 @@ def measure(desk):
 
 def main(nodes=300):
     create_application()
-    desk = Desk(Document())
-    desk.resize(1280, 620)
+    window = MainWindow()
+    window.resize(1280, 720)
+    window.show_page("network")
+    window.show()
+    QTest.qWaitForWindowExposed(window)
+    desk = Hands().attach(window.document, window.page("network"))
     network = residual_network(nodes)
     print(f"Opening {len(network.nodes)} nodes: {timed(lambda: desk.open(network)):.0f} ms")
     print(f"{'All nodes in sight, in ms':<28}{'median':>8}{'95%':>8}")
@@ -101,5 +106,5 @@ def main(nodes=300):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
-        os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = home
+        os.environ.update({f"XDG_{folder}_HOME": home for folder in ("CONFIG", "DATA", "STATE")})
         main(*map(int, sys.argv[1:]))

@@ -43,28 +43,16 @@ def trunk(network):
     return names
 
 
-class Desk(QWidget):
-    def __init__(self, document):
-        super().__init__()
-        self.document = document
-        self.layers, self.editor = Palette(document), Editor(document)
-        self.inspector = Inspector(document)
+class Hands:
+    """Works a page that has `layers`, `editor` and `inspector`."""
+
+    def attach(self, document, page):
+        self.document, self.refusals = document, []
+        self.layers, self.editor, self.inspector = page.layers, page.editor, page.inspector
         self.canvas, self.bench = self.editor.canvas, self.editor.bench
         self.scene = self.canvas.drawing
-        self.refusals = []
         document.refused.connect(self.refusals.append)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(0)
-        row.setSizeConstraint(QHBoxLayout.SizeConstraint.SetNoConstraint)
-        for widget, width in ((self.layers, 170), (self.editor, 830), (self.inspector, 280)):
-            widget.setFixedWidth(width)
-            row.addWidget(widget)
-        self.resize(1280, 290)
-        self.show()
-        self.activateWindow()
-        QTest.qWaitForWindowActive(self)
-        self.canvas.setFocus()
+        return self
 
     def load(self, *hidden, shape=(4,)):
         self.open(chain([Input(shape=shape), *hidden, Output()]))
@@ -149,3 +137,23 @@ class Desk(QWidget):
             QTest.keyClick(
                 QApplication.focusWidget(), Qt.Key.Key_Return if letter == "\n" else letter
             )
+
+
+class Desk(QWidget, Hands):
+    def __init__(self, document):
+        super().__init__()
+        self.layers, self.editor = Palette(document), Editor(document)
+        self.inspector = Inspector(document)
+        self.attach(document, self)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(0)
+        row.setSizeConstraint(QHBoxLayout.SizeConstraint.SetNoConstraint)
+        for widget, width in ((self.layers, 170), (self.editor, 830), (self.inspector, 280)):
+            widget.setFixedWidth(width)
+            row.addWidget(widget)
+        self.resize(1280, 290)
+        self.show()
+        self.activateWindow()
+        QTest.qWaitForWindowActive(self)
+        self.canvas.setFocus()

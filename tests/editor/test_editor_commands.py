@@ -32,8 +32,7 @@ def test_a_network_with_a_skip_is_built_from_the_keyboard_alone(desk, document):
     desk.press("Down", "Down")
     assert wiring(document.network)["add_1"] == ["dense_2", "dense_1"]
     assert not document.built.problem
-    desk.canvas.setFocus()
-    desk.press("Left", "Shift+Left")
+    desk.press("Esc", "Left", "Shift+Left")
     assert desk.selected() == ["dense_2", "dense_1"]
     desk.press("Ctrl+Down", "Ctrl+Down")
     assert desk.node("dense_1").y == 24
@@ -124,6 +123,17 @@ def test_blocks_nest_repeat_and_open_through_the_breadcrumb(desk, document):
         document.undo()
     assert desk.bench.path == ()
     assert len(desk.scene.nodes) == 4
+
+
+def test_the_deepest_nest_of_blocks_can_still_be_saved(desk, document, tmp_path):
+    desk.load(Dense())
+    desk.select("dense_1")
+    desk.press(*["Ctrl+G"] * blocks.DEEPEST)
+    assert not desk.refusals
+    desk.press("Ctrl+G")
+    assert "deep at most" in desk.refusals[0]
+    save_project(Project(document.design), tmp_path / "deep.loom")
+    assert open_project(tmp_path / "deep.loom").design == document.design
 
 
 def test_a_kept_block_is_offered_in_other_projects_until_it_is_removed(desk, document, monkeypatch):
@@ -229,7 +239,7 @@ def test_a_random_walk_keeps_the_canvas_true_and_undoes_to_the_start(
     desk.open(start)
     QGuiApplication.clipboard().clear()
     keys = ["Del", "Ctrl+C", "Ctrl+X", "Ctrl+V", "Ctrl+D", "Ctrl+G", "Ctrl+G", "Ctrl+Shift+G"]
-    keys += ["Return", "Esc", "Shift+Right", "Left", "Up", "Ctrl+.", "Ctrl+Shift+L", "Ctrl+Up"]
+    keys += ["Return", "Esc", "Shift+Right", "Left", "Up", "F8", "Ctrl+Shift+L", "Ctrl+Up"]
 
     def somewhere():
         spots = [desk.blank(choose.random(), choose.random())]

@@ -80,7 +80,7 @@ class NumberField(QDoubleSpinBox):
     def valueFromText(self, text: str) -> float:
         return self.value() if text == self.textFromValue(self.value()) else self._parse(text)
 
-    def validate(self, text: str, position: int) -> object:
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
         fits = self.minimum() <= self._parse(text) <= self.maximum()
         return (
             (QValidator.State.Acceptable if fits else QValidator.State.Intermediate),

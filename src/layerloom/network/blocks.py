@@ -13,6 +13,8 @@ Path = tuple[str, ...]
 """The ids of the blocks that lead to a level, outermost first. The top level's is empty."""
 
 MOST_UNGROUPED = 1000
+DEEPEST = 50
+"""Blocks within blocks. Not far beyond this, pydantic would refuse to save the network."""
 
 
 def walk(network: Network, path: Path = ()) -> Iterator[tuple[Path, Node]]:
@@ -21,6 +23,11 @@ def walk(network: Network, path: Path = ()) -> Iterator[tuple[Path, Node]]:
         yield path, node
         if isinstance(node.layer, Block):
             yield from walk(node.layer.network, (*path, node.id))
+
+
+def check_depth(level: Network, path: Path) -> None:
+    if any(len(inner) > DEEPEST for inner, _ in walk(level, path)):
+        raise Refusal(f"Blocks nest {DEEPEST} deep at most. Ungroup one of them first.")
 
 
 def locate(network: Network, node_id: str) -> tuple[Path, Node] | None:

@@ -14,6 +14,8 @@ from layerloom.network.wiring import is_end, wires
 
 KEY = "layerloom_layers"
 LONGEST_TEXT = 2_000_000
+MOST_NODES = 1000
+TOO_MANY = f"At most {MOST_NODES:,} layers can be pasted at once. Copy fewer."
 
 
 def piece_of(network: Network, node_ids: Collection[str]) -> Network:
@@ -35,13 +37,15 @@ def from_text(text: str) -> Network:
     if KEY not in text[:100]:
         raise Refusal("There are no layers to paste. Select some and copy them first.")
     if len(text) > LONGEST_TEXT:
-        raise Refusal("That is too many layers to paste at once. Copy fewer.")
+        raise Refusal(TOO_MANY)
     try:
         network = Network.model_validate(json.loads(text)[KEY])
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise Refusal(
             "The copied layers are damaged, or come from a newer Layerloom. Copy them again."
         ) from error
+    if len(network.nodes) > MOST_NODES:
+        raise Refusal(TOO_MANY)
     return piece_of(placed(network), {node.id for node in network.nodes})
 
 

@@ -21,7 +21,8 @@ MANY_NODES = 30
 """From this size on, edits keep the length of the lines, so that users keep their bearings."""
 
 Columns = list[list[Node]]
-Point = Room = tuple[float, float]
+Point = tuple[float, float]
+Room = tuple[float, float]
 
 
 def tidy(network: Network, room: Room = ROOM) -> Network:

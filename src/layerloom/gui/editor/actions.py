@@ -51,7 +51,7 @@ def _edit_commands(canvas: Canvas) -> dict[str, Command]:
             "&Select all", run(commands.select_all), (Key.SelectAll,), "nodes", local=True
         ),
         "rename": Command("Re&name", lambda: bench.inspector_wanted.emit(True), ("F2",), "one"),
-        "repair": Command("Repair the &fault", run(commands.repair), ("Ctrl+.",), "fault"),
+        "repair": Command("Repair the &fault", run(commands.repair), ("F8",), "fault"),
         "group": Command(
             "&Group into a block", run(commands.group), ("Ctrl+G",), "layers", "block"
         ),

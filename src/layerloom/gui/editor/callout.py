@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from layerloom.gui.editor.canvas import Canvas
 
 POINTER = 7
-WIDEST = 560
+WIDEST = 760
 
 
 class Callout(QWidget):

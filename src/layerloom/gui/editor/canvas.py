@@ -58,6 +58,7 @@ class Canvas(Viewport):
             signal.connect(self.refresh)
         bench.selection_changed.connect(self._show_selection)
         bench.fit_wanted.connect(self.fit)
+        bench.canvas_wanted.connect(self.setFocus)
         self.view_changed.connect(self._follow_view)
 
     @property

@@ -66,12 +66,13 @@ def next_place(bench: Workbench, pointer: Point | None = None) -> Place:
 def add(bench: Workbench, piece: Network, place: Place, verb: str = "Add") -> None:
     if not piece.nodes:
         return
+    blocks.check_depth(piece, bench.path)
     piece = clipboard.fit_to_join(piece, bench.document.network)
     ids, label = [node.id for node in in_order(piece)], f"{verb} {_what(list(piece.nodes))}"
     ends = edits.loose_ends(piece, ids)
     joins_chain = bool(ends and (place.wire or place.after))
     level = clipboard.paste(bench.level, piece, place.at, keep_clear=not joins_chain)
-    if not bench.path and not any(map(is_end, bench.level.nodes)):
+    if not bench.path and sum(map(is_end, bench.level.nodes)) < 2:
         bench.commit(layout.tidy_level(repairs.with_ends(level, ids[0]), bench.room), label)
     elif joins_chain:
         if place.wire:
@@ -181,6 +182,7 @@ def tidy(bench: Workbench) -> None:
 @command
 def group(bench: Workbench) -> None:
     level, block = blocks.group(bench.level, bench.selected_ids)
+    blocks.check_depth(level, bench.path)
     bench.rebuild(level, "Group into a block", select=[block])
 
 

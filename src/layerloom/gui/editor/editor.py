@@ -134,6 +134,8 @@ class Editor(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
         self.commands.refresh()
+        if not event.spontaneous():
+            self.canvas.setFocus()  # So that typing a layer's name works at once.
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.commands.refresh()

@@ -64,6 +64,7 @@ def tight_shape(shape: Shape) -> str:
 
 def count_text(count: float, units: tuple[str, ...] = ("", "k", "M", "G", "T")) -> str:
     """A number in three digits at most, such as 18.5k."""
+    count = min(count, 1e300)  # Repeats can multiply a size past what a float holds.
     for unit in units[:-1]:
         if count < 999.5:
             return f"{count:.3g}{unit}"

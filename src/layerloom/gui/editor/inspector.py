@@ -3,14 +3,21 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QHBoxLayout,
+    QScrollArea,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from layerloom.errors import Refusal
 from layerloom.gui.document import Document
 from layerloom.gui.editor import commands
 from layerloom.gui.editor.catalogue import help_text
-from layerloom.gui.editor.faces import count_text, face_of
+from layerloom.gui.editor.faces import face_of
 from layerloom.gui.editor.workbench import Workbench
 from layerloom.gui.fields import ChoiceField, NumberField, TextField
 from layerloom.gui.form import Form
@@ -116,10 +123,9 @@ class LayerPanel(QWidget):
         report = document.built.reports.get(node.id)
         self.facts.setVisible(bool(face.shape))
         if report and report.shape:
-            weights = f"{face.weights:,} weight{'s' * (face.weights > 1)}" if face.weights else ""
-            work = f"{count_text(report.operations)} operations" if report.operations else ""
-            gives = f"Gives {shape_text(report.shape)}"
-            self.facts.setText(" · ".join(filter(None, (gives, weights or work))))
+            numbers = " number" + "s" * (report.shape != (1,)) if len(report.shape) == 1 else ""
+            weights = f" · {face.weights:,} weight{'s' * (face.weights > 1)}" * bool(face.weights)
+            self.facts.setText(f"Gives {shape_text(report.shape)}{numbers}{weights}")
 
     def _say(self, text: str, is_fault: bool = True) -> None:
         self.notice.setText(text)
@@ -176,6 +182,12 @@ class Inspector(QScrollArea):
         super().showEvent(event)
         self._refresh()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._bench.canvas_wanted.emit()
+        else:
+            super().keyPressEvent(event)
+
     def _refresh(self) -> None:
         if not self.isVisible():
             return
@@ -208,6 +220,8 @@ class Inspector(QScrollArea):
     def _replace(self, widget: QWidget) -> None:
         """The old widget is deleted later, since one of its own buttons may have led here."""
         if old := self.widget():
+            if (focused := QApplication.focusWidget()) and old.isAncestorOf(focused):
+                self._bench.canvas_wanted.emit()
             old.hide()
             self.takeWidget().setParent(self)
             old.deleteLater()

@@ -36,7 +36,7 @@ class Palette(LayerList):
         find.triggered.connect(self._start_search)
         self.addAction(find)
         self.forget = QAction("Remove from the palette…", self)
-        self.forget.setShortcuts(QKeySequence.StandardKey.Delete)
+        self.forget.setShortcut(QKeySequence("Del"))
         self.forget.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.forget.triggered.connect(self._forget)
         self.rows.addAction(self.forget)

@@ -20,6 +20,8 @@ class Workbench(QObject):
     selection_changed = Signal()
     library_changed = Signal()
     fit_wanted = Signal()
+    canvas_wanted = Signal()
+    """The keyboard should go back to the canvas."""
     inspector_wanted = Signal(bool)
     """The keyboard should go to the selected layer's name, if true, or else to its settings."""
 
