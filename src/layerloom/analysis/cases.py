@@ -44,7 +44,7 @@ class Cases:
     truth: Array
     """Class numbers, one per character for a text; or (rows, numbers) in the user's units."""
     origin: str = "test"
-    """Which rows these are: "test", "validation" or "new"."""
+    """Which rows these are: "test" or "new"."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     """Reasons why the scores may mislead."""
@@ -96,13 +96,13 @@ def own_copy(encoder: Encoder, raw: Raw) -> Array:
     return x.reshape(len(x), -1)
 
 
-def cases_of(dataset: Dataset, rows: Array, origin: str = "test") -> Cases:
+def cases_of(dataset: Dataset, rows: Array) -> Cases:
     encoder, y = dataset.encoder, dataset.samples.y
     if y is None:
         truth = own_copy(encoder, dataset.raw(rows))
     else:
         truth = y[rows].ravel() if isinstance(encoder.target, Classes) else dataset.truth(rows)
-    cases = Cases(encoder, rows, dataset.raw, truth, origin, cells=dataset.cells)
+    cases = Cases(encoder, rows, dataset.raw, truth, cells=dataset.cells)
     if dataset.table is None or dataset.origin is None:
         return cases
     return with_times(cases, dataset.table, dataset.origin[rows])
@@ -117,22 +117,17 @@ def with_times(cases: Cases, table: Table, places: Array) -> Cases:
 
 
 def held_back(dataset: Dataset) -> Cases:
-    """The test rows. A text often has none, and is then judged on its validation part."""
-    rows, origin = dataset.test, "test"
-    if not len(rows) and kind_of(dataset.encoder) == "text":
-        rows, origin = dataset.samples.validation, "validation"
+    rows = dataset.test
     if not len(rows):
         raise Refusal(
             "No rows were held back for testing. Hold some back and train again, "
             "or evaluate on another file."
         )
-    if isinstance(dataset.encoder.inputs, TextInputs) and np.all(np.diff(rows) == 1):
-        rows = rows[:: dataset.encoder.inputs.context]  # So each character is guessed once.
     chosen, notes = affordable(dataset.encoder, rows), []
     if len(chosen) < len(rows):
         notes.append(f"The scores are of a random {len(chosen) / len(rows):.0%} of the samples.")
     warnings = tuple(finding.message for finding in dataset.findings if finding.serious)
-    return replace(cases_of(dataset, chosen, origin), notes=tuple(notes), warnings=warnings)
+    return replace(cases_of(dataset, chosen), notes=tuple(notes), warnings=warnings)
 
 
 def in_parts(encoder: Encoder, rows: Array) -> list[Array]:

@@ -114,9 +114,7 @@ def rival_guesses(
     if dataset is None:
         note = "The training data is absent, so the baselines were cross-validated on these rows."
         return baselines.fitted_on_each_other(cases, narrowest, progress), [note]
-    rows = dataset.samples.train
-    if cases.origin != "validation":
-        rows = np.concatenate([rows, dataset.samples.validation])
+    rows = np.concatenate([dataset.samples.train, dataset.samples.validation])
     used = spread_over(rows, baselines.rows_to_fit(dataset.encoder))
     known = _fitted.setdefault(dataset, {})
     if narrowest not in known:

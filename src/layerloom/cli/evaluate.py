@@ -8,6 +8,7 @@ from typing import Any
 from layerloom.analysis.figures import Listing
 from layerloom.analysis.score_figures import breakdown, score_listing
 from layerloom.analysis.wording import Scores, rows_judged
+from layerloom.cli.data_options import add_reading_options, reading_from
 from layerloom.cli.main import say, terminal_progress
 from layerloom.errors import Refusal
 from layerloom.export.study import study
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--folds", metavar="N", type=int, help="also cross-validate, training the design N times"
     )
+    add_reading_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -37,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     trained, progress = open_project(arguments.project).latest, terminal_progress()
     scores: dict[str, Any] = dict(trained.scores)
     if arguments.data or arguments.report or arguments.folds or not scores:
-        found = study(trained, None, arguments.data, progress)
+        found = study(trained, None, arguments.data, progress, reading_from(arguments))
         scores = dict(found.scores)
         if found.problem and not arguments.data:
             say(f"{found.problem} These are the stored scores.")

@@ -6,6 +6,8 @@ from pathlib import Path
 from layerloom.analysis.cases import Answers, answer, held_back, share_of
 from layerloom.analysis.wording import Scores
 from layerloom.data.dataset import Dataset
+from layerloom.data.new_rows import read_new
+from layerloom.data.reading import Reading
 from layerloom.errors import Refusal
 from layerloom.progress import Progress
 from layerloom.project.model import Run
@@ -22,10 +24,16 @@ class Study:
     """Why the training data could not be had."""
 
 
-def study(run: Run, loaded: Dataset | None, other: Path | None, progress: Progress) -> Study:
+def study(
+    run: Run,
+    loaded: Dataset | None,
+    other: Path | None,
+    progress: Progress,
+    reading: Reading | None = None,
+) -> Study:
     """Judge a run on its test rows, or on the `other` file."""
     from layerloom.analysis.evaluation import judge
-    from layerloom.analysis.new_cases import read_cases
+    from layerloom.analysis.new_cases import new_cases
 
     try:
         dataset = loaded or dataset_of(run, share_of(progress, 0, 0.3))
@@ -36,7 +44,8 @@ def study(run: Run, loaded: Dataset | None, other: Path | None, progress: Progre
             return Study(run, run.scores, None, None, str(refusal))
         dataset = None
     if other:
-        cases = read_cases(other, run.encoder, dataset, share_of(progress, 0.3, 0.4))
+        new = read_new(other, run.encoder, share_of(progress, 0.3, 0.4), reading)
+        cases = new_cases(new, other, run.encoder, dataset)
     else:
         assert dataset
         cases = held_back(dataset)

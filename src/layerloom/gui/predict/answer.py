@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout
 
 from layerloom.analysis.cases import in_users_terms, own_copy
 from layerloom.analysis.figures import Gallery, as_pictures
@@ -35,9 +35,13 @@ class AnswerCard(QFrame):
         column = QVBoxLayout(self)
         column.setContentsMargins(14, 12, 14, 10)
         column.setSpacing(4)
+        words, self.beside = QVBoxLayout(), QHBoxLayout()
         for text in (self.what, self.answer, self.detail, self.warning):
             text.setMinimumWidth(100)
-            column.addWidget(text)
+            words.addWidget(text)
+        words.addStretch()
+        self.beside.addLayout(words, 1)
+        column.addLayout(self.beside)
         is_copy = not isinstance(target, Classes | Numbers)
         is_picture = len(run.encoder.inputs.shape) == 3
         for view, used in (

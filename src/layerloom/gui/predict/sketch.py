@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 from layerloom.analysis.cases import spread_over
 from layerloom.analysis.figures import as_pictures
 from layerloom.data.dataset import Dataset
-from layerloom.data.encoding import ArrayInputs
+from layerloom.data.encoding import ArrayInputs, Encoder
 from layerloom.engine.ops import Array
 from layerloom.gui.document import Document
 from layerloom.gui.predict.answer import AnswerCard
@@ -28,7 +28,7 @@ PREVIEW = 56
 
 @dataclass(frozen=True)
 class Look:
-    """What the training pictures look like. A drawing is made to match, or it would mean nothing."""
+    """What the training pictures look like. A drawing means something only if it matches."""
 
     paper: float
     ink: float
@@ -49,6 +49,12 @@ class Look:
         inked = np.abs(grey - paper) > 0.3 * abs(ink - paper)
         fills = np.maximum(inked.any(axis=1).mean(axis=1), inked.any(axis=2).mean(axis=1))
         return Look(paper, ink, float(np.clip(np.median(fills), 0.4, 1)))
+
+
+def can_draw(encoder: Encoder) -> bool:
+    """A line drawing is nothing like a photograph, so the pictures must be small or grey."""
+    shape = encoder.inputs.shape
+    return len(shape) == 3 and (shape[2] == 1 or max(shape) <= 32)
 
 
 def _pen(colour: QColor, width: float) -> QPen:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+SPREADSHEETS = {"csv": "CSV table", "xlsx": "Excel workbook"}
+
 
 def ask_to_open(parent: QWidget, title: str, folder: bool = False) -> str:
     if folder:

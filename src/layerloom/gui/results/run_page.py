@@ -1,9 +1,17 @@
 """A page about the shown run. It says which run that is, or what to do to get one."""
 
 from pathlib import PurePath
+from typing import Any
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QSizePolicy,
+    QStackedWidget,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from layerloom.gui.document import Document
 from layerloom.gui.widgets import EmptyState, button, label
@@ -36,6 +44,25 @@ def changes_since(run: Run, document: Document) -> str:
     if run.design.recipe != document.design.recipe:
         return "Other data, or other choices about it, are loaded now."
     return ""
+
+
+class Tabs(QTabWidget):
+    """Pages by name, with room above each. A lone page needs no tab."""
+
+    def __init__(self) -> None:
+        super().__init__(tabBarAutoHide=True)
+        self.pages: dict[str, QWidget] = {}
+
+    def add(self, name: str, page: QWidget) -> None:
+        self.pages[name], holder = page, QWidget()
+        layout = QVBoxLayout(holder)
+        layout.setContentsMargins(0, GAP, 0, 0)
+        layout.addWidget(page)
+        self.addTab(holder, name)
+
+    def open(self, name: str) -> Any:
+        self.setCurrentIndex(list(self.pages).index(name))
+        return self.pages[name]
 
 
 class RunPage(QWidget):

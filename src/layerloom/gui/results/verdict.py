@@ -11,7 +11,6 @@ from layerloom.gui.widgets import label, tooltip
 
 ORIGINS = {
     "test": "that training and early stopping never saw",
-    "validation": "that chose the best epoch, so they flatter a little",
     "cross-validated": "each tested by a network that never saw it",
 }
 

@@ -1,6 +1,6 @@
 """One run's results: the verdict on the left, and the details in tabs."""
 
-from PySide6.QtWidgets import QHBoxLayout, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from layerloom.analysis.score_figures import breakdown
 from layerloom.analysis.wording import Scores, rows_judged
@@ -8,7 +8,7 @@ from layerloom.export.study import Study
 from layerloom.gui.document import Document
 from layerloom.gui.results.cards import figure_card, grid
 from layerloom.gui.results.pending import Pending
-from layerloom.gui.results.run_page import GAP, MARGIN
+from layerloom.gui.results.run_page import MARGIN, Tabs
 from layerloom.gui.results.verdict import Verdict
 from layerloom.gui.widgets import EmptyState, button, label
 
@@ -22,19 +22,18 @@ class StudyView(QWidget):
         super().__init__()
         self.study = study
         self.folds: Scores | None = None
-        self.verdict, self.tabs = Verdict(study.scores), QTabWidget()
+        self.verdict, self.tabs = Verdict(study.scores), Tabs()
         self.verdict.setFixedWidth(VERDICT_CHARACTERS * self.fontMetrics().averageCharWidth())
-        self.pages: dict[str, QWidget] = {}
         if study.answers:
             tabs = detail_tabs(document, study.run.model, study.answers, study.scores)
             for name, page in tabs.items():
-                self._add(name, page)
+                self.tabs.add(name, page)
         else:
             advice = f"{study.problem} The charts need that data; predicting does not."
             absent: list[QWidget] = [EmptyState("These are the stored scores", advice)]
             if listing := breakdown(study.scores):
                 absent.append(figure_card(listing))
-            self._add("Stored scores", grid(absent))
+            self.tabs.add("Stored scores", grid(absent))
         if study.dataset and study.scores["kind"] in ("classes", "numbers"):
             self._offer_folds(document)
         layout = QHBoxLayout(self)
@@ -42,17 +41,6 @@ class StudyView(QWidget):
         layout.setSpacing(MARGIN)
         layout.addWidget(self.verdict)
         layout.addWidget(self.tabs, 1)
-
-    def _add(self, name: str, page: QWidget) -> None:
-        self.pages[name], holder = page, QWidget()
-        layout = QVBoxLayout(holder)
-        layout.setContentsMargins(0, GAP, 0, 0)
-        layout.addWidget(page)
-        self.tabs.addTab(holder, name)
-
-    def open_tab(self, name: str) -> QWidget:
-        self.tabs.setCurrentIndex(list(self.pages).index(name))
-        return self.pages[name]
 
     def _offer_folds(self, document: Document) -> None:
         from layerloom.analysis.cross_validation import FOLDS, cross_validate
@@ -73,7 +61,7 @@ class StudyView(QWidget):
             f"It takes about {FOLDS} times as long as the run did, and leaves the run as it is.",
             "Cross-validate",
         )
-        self._add("Cross-validation", self._folding)
+        self.tabs.add("Cross-validation", self._folding)
         if scores["few_rows"]:
             doubt = (
                 f"{rows_judged(scores)} {'is' if scores['rows'] == 1 else 'are'} too few to trust."
@@ -82,7 +70,7 @@ class StudyView(QWidget):
             self.verdict.footer.addWidget(button("Cross-validate", self.cross_validate))
 
     def cross_validate(self) -> None:
-        self.open_tab("Cross-validation")
+        self.tabs.open("Cross-validation")
         if not self.folds and not self._folding.busy:
             self._folding.start()
 
