@@ -67,10 +67,14 @@ def blobs() -> Columns:
     return _plane([np.full(POINTS // 3, centre) for centre in centres], noise=0.38)
 
 
+def wave(x: Array) -> Array:
+    return np.asarray(np.sin(2 * x) + 0.3 * x)
+
+
 def curve() -> Columns:
     dice = _dice()
     x = dice.uniform(-3, 3, POINTS // 2)
-    return {"x": x, "y": np.sin(2 * x) + 0.3 * x + dice.normal(0, 0.15, len(x))}
+    return {"x": x, "y": wave(x) + dice.normal(0, 0.15, len(x))}
 
 
 def monthly_sales() -> Columns:
