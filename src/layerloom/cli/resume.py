@@ -8,6 +8,7 @@ from layerloom.cli.main import say, terminal_progress
 from layerloom.cli.saving import ProjectOnDisk, score_and_report, train_into
 from layerloom.errors import Refusal
 from layerloom.project.model import epoch_text
+from layerloom.project.places import missing_file
 from layerloom.project.runs import dataset_of
 from layerloom.project.starts import Start
 
@@ -25,6 +26,8 @@ def run(arguments: Namespace) -> None:
     if not last.state and (last.scores or not last.split):
         say(f"{last.name} has finished already, so there is nothing to resume.")
         return
+    if not arguments.data and (missing := missing_file(last.design.recipe)):
+        raise Refusal(f"The data is no longer at {missing}. Say where it is with --data.")
     dataset = dataset_of(last, terminal_progress(), arguments.data)
     last = replace(last, design=last.design.changed(recipe=dataset.recipe))
     if last.state:

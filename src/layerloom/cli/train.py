@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from layerloom.cli.data_options import add_data_options, recipe_from
+from layerloom.cli.data_options import add_data_options, finding_line, recipe_from
 from layerloom.cli.main import say, terminal_progress
 from layerloom.cli.saving import ProjectOnDisk, train_into
 from layerloom.data import load
@@ -48,8 +48,6 @@ def run(arguments: Namespace) -> None:
     disk = _output(arguments.output)
     donor = _donor(arguments.network, arguments.freeze)
     recipe, progress = absolute(recipe_from(arguments)), terminal_progress()
-    if arguments.seed is not None:
-        recipe = recipe.changed(seed=arguments.seed)
     dataset, start = load.load(recipe, progress), Start()
     if donor:
         network, settings = donor.design.network, donor.design.settings
@@ -64,6 +62,10 @@ def run(arguments: Namespace) -> None:
         network = tidy(network)
     design = Design(network=network, settings=settings.changed(**changes), recipe=dataset.recipe)
     count = sum(weight.size for weight in Built(network).graph.weights.values())
+    for note in dataset.table.notes if dataset.table else ():
+        say(note)
+    for finding in dataset.findings:
+        say(finding_line(finding, dataset.recipe))
     say(f"Training {count:,} weights to {task_text(dataset)}.")
     if start.weights:
         say(f"{start.description}.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from layerloom.data.cells import Cells
 from layerloom.data.encoding import ArrayInputs, Classes, Numbers, Raw, TableInputs
-from layerloom.data.new_rows import NewRows, rows_of_grid, read_new
+from layerloom.data.new_rows import NewRows, read_new, rows_of_grid
 from layerloom.data.tables.grid import Grid, distinct_names
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal

@@ -47,9 +47,7 @@ def dataset_of(run: Run, progress: Progress = quietly, path: str = "") -> Datase
     if path:
         recipe = absolute(recipe.changed(path=path))
     if missing := missing_file(recipe):
-        raise Refusal(
-            f"The data of {run.name} is not at {missing}. Put it back, or say where it is now."
-        )
+        raise Refusal(f"The data of {run.name} is not at {missing}. Put it back there.")
     dataset = load(recipe, progress)
     if dataset.fingerprint != run.fingerprint:
         raise Refusal(
