@@ -17,6 +17,7 @@ HERE = Path(CONF["specpath"])
 ROOT = HERE.parent
 PACKAGE = ROOT / "src" / "layerloom"
 PARTS = PACKAGE / "export" / "source" / "parts"
+MODULES = [file for file in PACKAGE.rglob("*.py") if file.parent != PARTS]
 
 # Libraries import these only if they happen to be installed.
 UNWANTED = [
@@ -25,11 +26,13 @@ UNWANTED = [
 ]  # fmt: skip
 
 
-def our_modules() -> list[str]:
-    """All of them, since commands and pages are imported by name when they are first used."""
-    files = (file for file in PACKAGE.rglob("*.py") if file.parent != PARTS)
-    names = (".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts) for file in files)
-    return [name.removesuffix(".__init__") for name in names]
+def module_name(file: Path) -> str:
+    parts = file.relative_to(PACKAGE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
+
+
+def has_kernels(file: Path) -> bool:
+    return file.parent.name == "cpu" or "engine.cpu.compiler" in file.read_text(encoding="utf-8")
 
 
 def icon_picture() -> str:
@@ -44,7 +47,8 @@ def icon_picture() -> str:
 analysis = Analysis(
     [str(PACKAGE / "__main__.py")],
     pathex=[str(PACKAGE.parent)],
-    hiddenimports=[*our_modules(), *collect_submodules("chardet")],
+    # Our commands and pages, like chardet's models, are imported by name when first used.
+    hiddenimports=[*map(module_name, MODULES), *collect_submodules("chardet")],
     datas=[
         (str(ROOT / "resources"), "layerloom/resource_files"),
         (str(PARTS / "*.py"), "layerloom/export/source/parts"),  # Exports copy from these.
@@ -53,7 +57,7 @@ analysis = Analysis(
     excludes=UNWANTED,
     # Numba caches a kernel only if it finds the source file. It files the cache under that file's
     # folder, which is why the app is a folder and not one file that unpacks afresh at each start.
-    module_collection_mode={"layerloom.engine.cpu": "py"},
+    module_collection_mode={module_name(file): "py" for file in MODULES if has_kernels(file)},
 )
 icon, modules = icon_picture(), PYZ(analysis.pure)
 
