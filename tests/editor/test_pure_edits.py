@@ -97,6 +97,19 @@ def test_a_short_chain_wraps_to_fit_a_small_canvas(length):
     assert sorted(network.nodes, key=lambda node: (node.y, node.x)) == list(network.nodes)
 
 
+def test_a_line_does_not_break_in_the_midst_of_three_branches():
+    sketch = Sketch()
+    sketch.add(Input())
+    fork = sketch.add(Dense())
+    first, second, third = (sketch.add(Dense(), fork) for _ in range(3))
+    sketch.add(Add(), first, sketch.add(Dense(), second))
+    sketch.add(Add(), sketch.network().nodes[-1].id, third)
+    sketch.add(Dense())
+    sketch.add(Output())
+    network = layout.tidy(sketch.network())
+    assert network.node(*ids(network, "add_1")).x > network.node(first).x
+
+
 def test_a_loop_from_a_damaged_file_can_be_laid_out_and_broken():
     network = chain([Input(), Dense(), Dense(), Output()])
     first, second = ids(network, "dense_1", "dense_2")

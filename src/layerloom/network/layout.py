@@ -1,8 +1,7 @@
 """Where nodes stand: in columns from left to right, wrapped like lines of text."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from math import ceil
 from statistics import fmean
 
 from layerloom.network.model import Block, Network, Node
@@ -147,14 +146,26 @@ def _lines(columns: Columns, length: int) -> list[Columns]:
 
 
 def _best_length(columns: Columns, room: Room) -> int:
-    """Columns per line: the fewest even lines that are readable, or else what looks largest."""
+    """Columns per line: the fewest even lines that are readable, or else what looks largest.
 
-    def zoom(length: int) -> float:
-        height = sum(max(map(len, line)) * LANE + GUTTER for line in _lines(columns, length))
-        return min(room[0] / (length * COLUMN), room[1] / (height - GUTTER), READABLE_ZOOM)
+    A break in the midst of many branches makes a tangle, so it counts against a length.
+    """
+    ranks = {node.id: rank for rank, column in enumerate(columns) for node in column}
+    reaches = {
+        s: rank for rank, column in enumerate(columns) for n in column for s in n.inputs if s
+    }
+    passing = Counter(gap for s, rank in reaches.items() for gap in range(ranks[s], rank))
+    lanes = [len(column) for column in columns]
 
-    lengths = dict.fromkeys(ceil(len(columns) / lines) for lines in range(1, len(columns) + 1))
-    return max(lengths, key=zoom, default=1)
+    def merit(length: int) -> tuple[float, int, int]:
+        starts = range(0, len(columns), length)
+        height = sum(max(lanes[start : start + length]) * LANE + GUTTER for start in starts)
+        zoom = min(room[0] / (length * COLUMN), room[1] / (height - GUTTER), READABLE_ZOOM)
+        tangle = max(0, max(passing[start - 1] for start in starts) - 2)
+        return zoom * 0.75 ** min(tangle, 2), -len(starts), -length
+
+    lengths = {*range(1, min(len(columns), 60) + 1), max(1, len(columns))}
+    return max(lengths, key=merit) if columns else 1
 
 
 def _places(lines: list[Columns]) -> dict[str, Point]:

@@ -1,6 +1,5 @@
 """The items that show one level of a network, kept in step with it by node id."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from math import dist
 
@@ -15,7 +14,7 @@ from layerloom.gui.theme import LIGHT, Colours
 from layerloom.network.build import Report
 from layerloom.network.layout import HEIGHT, WIDTH, Point
 from layerloom.network.model import Network
-from layerloom.network.routing import Route, Router, input_point, output_point
+from layerloom.network.routing import Router, input_point, output_point
 from layerloom.network.wiring import Port, wires
 
 
@@ -72,19 +71,16 @@ class Scene(QGraphicsScene):
         router = Router(self.places.values(), (self.wires[port].route for port in kept))
         # Short wires go first, so that long ones pass outside them.
         stale.sort(key=lambda p: abs(self.places[p.node][0] - self.places[self.wires[p].source][0]))
-        routes: dict[str, dict[Port, Route]] = defaultdict(dict)
         for port in stale:
-            source, ports = self.wires[port].source, len(self.nodes[port.node].face.wired)
-            ends = self.places[source], self.places[port.node]
-            routes[source][port] = router.route(*ends, port.number, ports)
-        labelled = {self.wires[port].source for port in kept if self.wires[port].shape_text}
-        for source, fan in routes.items():
-            # Wires from one node all carry the same shape, so only the nearest is labelled.
-            shape = "" if source in labelled else self.nodes[source].face.shape
-            one_rises = any(len(route) > 2 and route[2][1] < route[0][1] for route in fan.values())
-            for port, route in fan.items():
-                self.wires[port].lay(route, shape, below=one_rises)
-                shape = ""
+            wire, ports = self.wires[port], len(self.nodes[port.node].face.wired)
+            ends = self.places[wire.source], self.places[port.node]
+            wire.lay(router.route(*ends, port.number, ports))
+        # Wires from one node all carry the same shape, so one label does for them all.
+        labelled = {self.wires[port].source for port in kept if self.wires[port].label.text()}
+        for wire in (self.wires[port] for port in stale):
+            shape = "" if wire.source in labelled else self.nodes[wire.source].face.shape
+            if wire.set_label(shape, router):
+                labelled.add(wire.source)
 
     def light_nodes(self, node_ids: Collection[str]) -> None:
         changed, self._lit_nodes = set(node_ids) ^ set(self._lit_nodes), set(node_ids)

@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsSimpleTextItem
 from layerloom.gui.editor.node_item import PORT_RADIUS, font, text_width
 from layerloom.gui.style import mix
 from layerloom.gui.theme import Colours
-from layerloom.network.layout import HEIGHT, Point
-from layerloom.network.routing import Route
+from layerloom.network.layout import Point
+from layerloom.network.routing import Route, Router, is_steep
+
+LINE_HEIGHT = 11
 
 
 def wire_path(points: list[Point]) -> QPainterPath:
@@ -47,26 +49,23 @@ class WireItem(QGraphicsPathItem):
         self.label = QGraphicsSimpleTextItem(self)
         self.label.setFont(font(9))
         self.route: Route = []
-        self.shape_text = ""
-        self._course: object = None
+        self._course: Route = []
         self._look: object = None
 
-    def lay(self, route: Route, shape: str, below: bool) -> None:
-        """`below` asks for the label under the wire, where there is a choice."""
-        self.route, self.shape_text = route, shape
+    def lay(self, route: Route) -> None:
+        self.route = route
         x, y = route[0]
         self.setPos(x, y)
         route = [(each[0] - x, each[1] - y) for each in route]
-        if (route, shape, below) == self._course:
+        if route == self._course:
             return
-        self._course = route, shape, below
+        self._course = route
         self.line = wire_path(route)
         path, tip = QPainterPath(self.line), QPointF(*route[-1]) - QPointF(PORT_RADIUS + 1, 0)
         path.moveTo(tip + QPointF(-3.5, -3))
         path.lineTo(tip)
         path.lineTo(tip + QPointF(-3.5, 3))
         self.setPath(path)
-        self._place_label(route, shape, below)
 
     def dress(self, colours: Colours, lit: bool, carries_data: bool) -> None:
         if (colours, lit, carries_data) == self._look:
@@ -77,18 +76,30 @@ class WireItem(QGraphicsPathItem):
         self.setPen(QPen(QColor(colour), 2.6 if lit else 1.4, style, Qt.PenCapStyle.RoundCap))
         self.label.setBrush(QColor(colours.accent if lit else colours.muted))
 
-    def _place_label(self, route: Route, text: str, below: bool) -> None:
+    def set_label(self, text: str, router: Router) -> bool:
+        """Write the shape beside the wire if there is a clear spot for it, and say if there was."""
+        (x, y), lines = self.route[0], [text]
+        if len(self._course) == 2 and text_width(text, 9) > self._course[-1][0] - 5:
+            lines = "\n×".join(text.rsplit("×", 1)).split()
+        width, height = max(text_width(line, 9) for line in lines or [""]), LINE_HEIGHT * len(lines)
+        for middle, top in self._label_spots(width, height) if text else ():
+            if router.is_clear(x + middle - width / 2, y + top, width, height):
+                self.label.setText("\n".join(lines))
+                self.label.setPos(middle - width / 2, top)
+                return True
+        self.label.setText("")
+        return False
+
+    def _label_spots(self, width: float, height: float) -> list[Point]:
+        """The middle of the label's top edge, from the wire's start, best first."""
+        route = self._course
         across, down = route[-1]
-        if len(route) == 2 and text_width(text, 9) > across - 5:
-            text = "\n×".join(text.rsplit("×", 1))
-        self.label.setText(text)
-        size = self.label.boundingRect()
         if len(route) > 2:
-            x, y = (route[2][0] + route[3][0]) / 2, route[2][1] - size.height()
-        elif abs(down) >= HEIGHT / 2:  # A steep wire leaves room only on its outer side.
-            x, y = min(across / 2, size.width() / 2 + 6), 4 if down < 0 else -size.height() - 4
-        elif down > 0 or (below and not down):
-            x, y = across / 2, down + 4
-        else:
-            x, y = across / 2, down - size.height() - 4
-        self.label.setPos(x - size.width() / 2, y)
+            middle, y = (route[2][0] + route[3][0]) / 2, route[2][1]
+            return [(middle, y - height - 0.5), (middle, y + 0.5)]
+        if is_steep(route):  # There is room only on the outside of its bends.
+            inset = min(across / 2, width / 2 + 6)
+            first, last = (4, -height - 4) if down < 0 else (-height - 4, 4)
+            return [(inset, first), (across - inset, down + last)]
+        above, below = (across / 2, min(0, down) - height - 4), (across / 2, max(0, down) + 4)
+        return [below, above] if down > 0 else [above, below]
