@@ -1,16 +1,17 @@
 """How a network follows a series, and where it goes when left to itself."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from layerloom.analysis.inside.watched import Watched
+from layerloom.data import series
 from layerloom.data.encoding import Numbers, Raw, TableInputs
 from layerloom.engine.ops import Array
-from layerloom.training.model import take_rows
 from layerloom.training.records import Weights
 
-ROWS_EACH_SIDE = 120
+ROWS_EACH_SIDE = 96
 MOST_STEPS = 48
 
 
@@ -54,19 +55,14 @@ class Stretch:
     def forecast(self, weights: Weights) -> Forecast:
         watched, encoder = self._watched, self._watched.encoder
 
-        def answers(raw: Raw, x: Array) -> Array:
+        def answers(raw: Raw, x: Array | None = None) -> Array:
+            x = encoder.inputs.encode(raw) if x is None else x
             return encoder.decode(watched.compute(weights, [watched.graph.output], x)[0], raw)
 
         followed = answers(self._raw, self._x)
-        assert isinstance(encoder.target, Numbers)
-        guesses = followed[self.boundary : self.boundary + MOST_STEPS].copy()
-        for step in range(1, len(guesses)):
-            # Other columns keep their true values. Only the targets are the network's own.
-            row = self.boundary + step
-            raw = take_rows(self._raw, np.array([row]))
-            for place, name in enumerate(encoder.target.columns):
-                if isinstance(raw, dict) and name in raw:
-                    own = guesses[:step, place][-raw[name].shape[1] :]
-                    raw[name][0, -len(own) :] = own
-            guesses[step] = answers(raw, encoder.inputs.encode(raw))[0]
-        return Forecast(followed, guesses)
+        steps = min(MOST_STEPS, len(followed) - self.boundary)
+        if not steps:
+            return Forecast(followed, followed[:0])
+        assert isinstance(self._raw, Mapping)
+        window = {name: values[self.boundary] for name, values in self._raw.items()}
+        return Forecast(followed, series.forecast(encoder, window, steps, answers).values)

@@ -1,7 +1,6 @@
 """What is going wrong in training, where, and what to do about it."""
 
 from dataclasses import dataclass
-from math import isfinite
 
 import numpy as np
 
@@ -55,7 +54,14 @@ def check(
     symptoms = [found for layer in idle if (found := _idle_symptom(layer, snapshot))]
     # Dead units stop the gradient too, and are the better explanation.
     if not any(symptom.kind == "dead" for symptom in symptoms):
-        symptoms += _gradient_symptoms(gradients, snapshot)
+        symptoms += _vanishing(gradients)
+    largest = max(gradients, key=gradients.__getitem__, default=watched.parts[-1])
+    if snapshot.status == "diverged" or gradients.get(largest, 0) > EXPLODING:
+        message = (
+            "Its gradient has exploded: each step overshoots further than the last. "
+            "Lower the learning rate, or clip the gradients."
+        )
+        symptoms.insert(0, Symptom(largest, "exploding", message))
     if message := overfitting(snapshot, settings):
         symptoms.append(Symptom(watched.parts[-1], "overfitting", message))
     return Health(gradients, idle, symptoms)
@@ -130,16 +136,10 @@ def _idle_symptom(idle: Idle, snapshot: Snapshot) -> Symptom | None:
     return Symptom(idle.part, idle.kind, message)
 
 
-def _gradient_symptoms(sizes: dict[Part, float], snapshot: Snapshot) -> list[Symptom]:
+def _vanishing(sizes: dict[Part, float]) -> list[Symptom]:
     if not sizes:
         return []
-    largest = max(sizes, key=lambda part: sizes[part] if isfinite(sizes[part]) else np.inf)
-    if snapshot.status == "diverged" or not sizes[largest] < EXPLODING:
-        message = (
-            "Its gradient has exploded: each step overshoots further than the last. "
-            "Lower the learning rate, or clip the gradients."
-        )
-        return [Symptom(largest, "exploding", message)]
+    largest = max(sizes, key=sizes.__getitem__)
     faint = [part for part in sizes if sizes[part] < VANISHING * sizes[largest]]
     # Only a gradient that is lost on the way back counts, not one that is small at the end.
     if not faint or faint[0].output.serial > largest.output.serial:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from layerloom.engine.cpu.predictor import Predictor
 
 PREDICTORS_KEPT = 4
+ROWS_OFFERED = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +96,9 @@ class Watched:
     @cached_property
     def rows(self) -> Array:
         """The samples that may be looked at. Test rows stay unseen, by people too."""
-        return np.concatenate([self.data.samples.validation, self.data.samples.train])
+        samples, shuffled = self.data.samples, np.random.default_rng(0).permutation
+        parts = samples.validation, samples.train
+        return np.concatenate([shuffled(spread_out(rows, ROWS_OFFERED)) for rows in parts])
 
     def compute(self, weights: Weights, tensors: Sequence[Tensor], x: Array) -> list[Array]:
         """The values of some tensors for the encoded samples `x`."""
@@ -124,7 +127,8 @@ class Watched:
                 names = [f"{name}, {age} back" for age in ages for name in names]
         elif tensor in last.tensors and isinstance(target, Classes):
             names = list(map(visible if isinstance(inputs, TextInputs) else str, target.names))
+        elif tensor in last.tensors and isinstance(target, Numbers):
+            names = list(target.columns)
         elif tensor in last.tensors:
-            is_numbers = isinstance(target, Numbers)
-            names = list(target.columns) if is_numbers else self.names_along(self.graph.source)
+            names = self.names_along(self.graph.source)
         return names if len(names) == tensor.shape[-1] else []

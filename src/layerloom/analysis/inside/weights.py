@@ -1,5 +1,6 @@
 """A layer's weights, laid out for people: as a labelled matrix, as tiles, and as a distribution."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,8 @@ from layerloom.data.encoding import TableInputs, TextInputs
 from layerloom.engine import ops
 from layerloom.engine.graph import Tensor
 from layerloom.engine.ops import Array, Weight
-from layerloom.training.records import Weights
+from layerloom.training.records import Snapshot, Weights
+from layerloom.training.settings import Settings
 
 MOST_TILES = 64
 MOST_CHANNELS, MOST_FILTERS = 8, 20
@@ -108,7 +110,7 @@ def some_of(values: Array, most: int) -> Array:
     return np.asarray(picked[np.isfinite(picked)])
 
 
-def histogram(values: Array, reach: float, bars: int = 31) -> tuple[Array, Array]:
+def histogram(values: Array, reach: float, bars: int = 24) -> tuple[Array, Array]:
     """The middles of bars from -reach to reach, and the share of the values in each."""
     picked = some_of(values, 30_000)
     places = np.clip((picked / reach + 1) * (bars / 2), 0, bars - 1).astype(np.intp)
@@ -123,20 +125,33 @@ class Drift:
         self._moments: dict[float, dict[str, Array]] = {}
 
     def record(self, epoch: float, weights: Weights) -> None:
-        found = {}
-        for name, values in weights.items():
-            ranked = np.sort(some_of(values, 1000))
-            if len(ranked):
-                found[name] = ranked[np.multiply(PERCENTILES, len(ranked) - 1) // 100]
+        found = {name: _percentiles(values) for name, values in weights.items()}
         moments = self._moments | {epoch: found}
         if len(moments) > MOST_MOMENTS:  # Drop the one that leaves the smallest gap.
             epochs = np.sort(list(moments))
             del moments[epochs[1 + (epochs[2:] - epochs[:-2]).argmin()]]
         self._moments = moments  # Replaced whole, since another thread may be reading it.
 
-    def of(self, name: str) -> tuple[Array, Array]:
-        """The epochs, and a row of percentiles for each."""
-        moments = self._moments
-        epochs = sorted(epoch for epoch, found in moments.items() if name in found)
-        rows = np.array([moments[epoch][name] for epoch in epochs])
-        return np.array(epochs), rows.reshape(-1, len(PERCENTILES))
+    def of(self, name: str, run_moments: Mapping[float, Weights]) -> tuple[Array, Array]:
+        """The epochs, and a row of percentiles for each. The run's own moments are added in."""
+        rows = {epoch: found[name] for epoch, found in self._moments.items()}
+        rows |= {epoch: _percentiles(weights[name]) for epoch, weights in run_moments.items()}
+        epochs = sorted(rows)
+        return np.array(epochs), np.array([rows[epoch] for epoch in epochs])
+
+
+def _percentiles(values: Array) -> Array:
+    ranked = np.sort(some_of(values, 1000))
+    if not len(ranked):
+        return np.full(len(PERCENTILES), np.nan)
+    return np.asarray(ranked[np.multiply(PERCENTILES, len(ranked) - 1) // 100])
+
+
+def epoch_of(snapshot: Snapshot, settings: Settings) -> float:
+    """When the snapshot's weights were current. A run that has ended may hold earlier ones."""
+    epoch = snapshot.step / max(1, snapshot.steps_per_epoch)
+    if snapshot.status == "diverged":
+        return float(snapshot.history.column("epoch").max(initial=0))
+    if snapshot.status != "unfinished" and settings.keep_best:
+        return snapshot.best_epoch or epoch
+    return epoch

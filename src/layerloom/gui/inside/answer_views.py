@@ -56,6 +56,7 @@ class _Backdrop:
     def keys(self) -> list[Key]:
         flat = len(self.plane.sides) == 1
         names = self.names[:MOST_CLASSES] if self.classifies or flat else []
+        names = ["Training"] if len(names) == 1 else names
         keys = [Key(name, colour, "dot") for colour, name in enumerate(names)]
         has_rings = (self.classifies or flat) and len(self.plane.validation.places)
         return [*keys, HELD_OUT] if has_rings else keys
@@ -217,5 +218,10 @@ class ForecastView(View):
             unaided = found.unaided[:, target]
             marks.append(Line(later[: len(unaided)], unaided, "From its own guesses", 1))
             marks.append(Guide(x=later[0], text="validation", after=True))
-        x = Axis(stretch.time_name, style="date" if stretch.is_dated else "number")
+        x = Axis(
+            stretch.time_name,
+            times.min(),
+            times.max(),
+            style="date" if stretch.is_dated else "number",
+        )
         self.plot.draw(marks, x, names[target])

@@ -23,6 +23,7 @@ from layerloom.project.model import Run
 
 FEW_EPOCHS = 12
 """Up to this many, each epoch gets a dot: a line through one point would not show."""
+MOST_CHANGES = 10
 TRAINING, VALIDATION, FIRST_OTHER = 0, 1, 2
 
 
@@ -101,7 +102,7 @@ class CurvesPanel(Paper):
             set_text(self.note, _standing(run) if run else "")
 
     def _draw(self, run: Run, others: list[Run], log: bool) -> None:
-        epochs = Axis("Epoch", 0, max(map(_last_epoch, [run, *others])), style="whole")
+        epochs = Axis("Epoch", 0, 1.02 * max(map(_last_epoch, [run, *others])), style="whole")
         classifies = isinstance(run.encoder.target, Classes)
         # Accuracy and R² cannot share an axis, and nor can their losses.
         others = [r for r in others if isinstance(r.encoder.target, Classes) == classifies]
@@ -149,6 +150,9 @@ def _curves(run: Run, others: list[Run], column: str) -> tuple[list[Mark], list[
     if _validates(run):
         own.append(Key("Validation", VALIDATION, "line"))
         add(run, run.snapshot.history.column(f"validation_{column}"), "Validation", VALIDATION)
+    if changes := [step / run.snapshot.steps_per_epoch for step, _, _ in run.rate_changes]:
+        marks += [Guide(x=epoch, colour="good", solid=True) for epoch in changes[-MOST_CHANGES:]]
+        own.append(Key("Rate changed", "good", "line", 0.6))
     if best := run.snapshot.best_epoch:
         marks.append(Guide(x=best, text=f"best: {best:,}" if column == "loss" else ""))
     return marks, own + keys

@@ -4,7 +4,7 @@ from time import perf_counter
 
 from PySide6.QtCore import QObject
 
-from layerloom.analysis.inside.weights import Drift
+from layerloom.analysis.inside.weights import Drift, epoch_of
 from layerloom.gui.document import Document
 from layerloom.gui.inside import pace
 from layerloom.project.model import Run
@@ -20,25 +20,17 @@ class DriftRecorder(QObject):
         self._rested_at = 0.0
         document.shown_changed.connect(self._forget_and_wake)
         document.snapshot_changed.connect(self._record)
-        self._record()
 
     def of(self, run: Run) -> Drift:
-        return self._drifts.setdefault(run.id, Drift())
+        return self._drifts.setdefault(run.whole_id, Drift())
 
     def _forget_and_wake(self) -> None:
-        kept = {run.id for run in (*self._document.runs, self._document.shown) if run}
+        kept = {run.whole_id for run in (*self._document.runs, self._document.shown) if run}
         self._drifts = {key: drift for key, drift in self._drifts.items() if key in kept}
         self._rested_at = 0.0
 
     def _record(self) -> None:
         run, began = self._document.shown, perf_counter()
-        if not run or (self._document.training and began < self._rested_at):
-            return
-        snapshot = run.snapshot
-        epoch = snapshot.step / max(1, snapshot.steps_per_epoch)
-        if snapshot.status == "diverged":
-            epoch = snapshot.step // snapshot.steps_per_epoch
-        elif snapshot.status != "unfinished" and run.design.settings.keep_best:
-            epoch = snapshot.best_epoch or epoch  # The weights have gone back to that epoch's.
-        self.of(run).record(epoch, snapshot.weights)
-        self._rested_at = began + (perf_counter() - began) / pace.DRIFT
+        if run and self._document.training and began >= self._rested_at:
+            self.of(run).record(epoch_of(run.snapshot, run.design.settings), run.snapshot.weights)
+            self._rested_at = began + (perf_counter() - began) / pace.DRIFT

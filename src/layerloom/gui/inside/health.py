@@ -30,7 +30,7 @@ class HealthView(View):
         self.arrange({self.gradients: 1, self.idle: 1})
 
     def work_out(self, focus: Focus, progress: Progress) -> health.Health:
-        return health.check(focus.watched, focus.snapshot, focus.settings, progress)
+        return health.check(focus.watched, focus.run.snapshot, focus.run.design.settings, progress)
 
     def display(self, focus: Focus, result: health.Health) -> None:
         ill = {symptom.part for symptom in result.symptoms if symptom.kind != "overfitting"}

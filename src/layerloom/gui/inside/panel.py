@@ -140,7 +140,7 @@ class InsidePanel(Paper):
             self._views[kind] = kind()
             self._stack.addWidget(self._views[kind])
         view = self._views[kind]
-        if view is self.view and focus.same_as(self._drawn):
+        if view is self.view and focus == self._drawn:
             return
 
         def display(result: object) -> None:
@@ -190,7 +190,7 @@ class InsidePanel(Paper):
             with QSignalBlocker(self.sample):
                 self.sample.setRange(1, len(watched.rows))
         return Focus(
-            watched, run.snapshot, run.design.settings, self._drifts.of(run), part,
+            watched, run, self._drifts.of(run), part,
             self.choice.currentText(), self.sample.value() - 1, self._document.training,
             self._stack.width(), self._stack.height(),
         )  # fmt: skip

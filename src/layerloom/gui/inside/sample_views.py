@@ -1,5 +1,7 @@
 """What the network makes of one sample."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QVBoxLayout
@@ -17,6 +19,7 @@ from layerloom.gui.plots.colours import Scale
 from layerloom.gui.plots.heat_map import HeatMap
 from layerloom.gui.plots.marks import Bars, Line, Mark
 from layerloom.gui.plots.plot import Plot
+from layerloom.gui.plots.reading import matrix_table
 from layerloom.gui.plots.tile_map import BARE, TileMap
 from layerloom.gui.widgets import label
 from layerloom.progress import Progress
@@ -90,9 +93,9 @@ class StagePlot(QStackedWidget):
             )  # fmt: skip
         else:
             self.setCurrentWidget(self.bars)
-            self._show_bars(stage, values.ravel(), scale)
+            self._show_bars(stage, values.ravel(), scale, steps)
 
-    def _show_bars(self, stage: Stage, values: Array, scale: Scale) -> None:
+    def _show_bars(self, stage: Stage, values: Array, scale: Scale, steps: list[str]) -> None:
         units, named = np.arange(len(values)), bool(stage.names) and len(values) <= 12
         marks: list[Mark] = [Line(units, values, colour="positive")]
         if len(values) <= MOST_BARS:
@@ -104,7 +107,12 @@ class StagePlot(QStackedWidget):
         if named:
             self.bars.draw(marks, size, Axis(names=tuple(stage.names), reverse=True), stage.title)
         else:
-            self.bars.draw(marks, Axis("Unit", style="whole"), size, stage.title)
+            self.bars.draw(
+                marks,
+                Axis("Step" if len(steps) == len(values) else "Unit", style="whole"),
+                size,
+                stage.title,
+            )
 
 
 class SampleView(View):
@@ -134,7 +142,10 @@ class SampleView(View):
         described, (before, after) = result
         self.card.display(described)
         steps = activations.letters(focus.watched, focus.row)
-        first, second = Scale.signed(before.values), Scale.signed(after.values)
+        first, second = (
+            Scale.signed(values) if (values < 0).any() else Scale.amount(values)
+            for values in (before.values, after.values)
+        )
         if after.title == "After softmax":
             second = Scale(0, 1, "amount")
         elif after.title in ("After ReLU", "After leaky ReLU", "After GELU", "After pooling"):
@@ -198,7 +209,7 @@ class AttentionView(View):
     def __init__(self) -> None:
         super().__init__()
         self.card, self.head, self.heads = SampleCard(), HeatMap("Looks at", "Step"), TileMap()
-        self.arrange({self.card: 20, self.head: 52, self.heads: 28})
+        self.arrange({self.card: 20, self.head: 46, self.heads: 34})
 
     def work_out(self, focus: Focus, progress: Progress) -> tuple[Described, Array]:
         maps = activations.attention(focus.watched, focus.weights, focus.part, focus.row)
@@ -210,8 +221,9 @@ class AttentionView(View):
         shown = maps[int(focus.choice.removeprefix("head "))]
         letters = activations.letters(focus.watched, focus.row)
         letters = letters if len(letters) == len(shown) else []
-        # The first steps have little to choose from, so their large shares would drown the rest.
-        scale = Scale.amount(maps[:, len(shown) // 2 :].max(axis=-1).mean(keepdims=True))
+        # The first step has only itself to look at, and its full share would drown the rest.
+        scale = Scale.amount(shown[1:])
+        usual = Scale.amount(maps.max(axis=-1).mean(keepdims=True))
 
         def note(row: int, column: int) -> str:
             asker, asked = (f"{n} ({letters[n]})" if letters else n for n in (row, column))
@@ -219,12 +231,19 @@ class AttentionView(View):
             return f"Step {asker} takes {share}% from step {asked}"
 
         self.head.cell_note = note
-        self.head.show_values(shown, "Share", letters, letters, scale)
-        self.heads.show_tiles(maps[:MOST_HEADS], "Heads", "Head {}".format, scale=scale)
+        self.head.tabulate = partial(matrix_table, shown, "Step", letters, letters)
+        # A text is cut to the steps whose characters can all be written. The tiles show the rest.
+        steps = max(6, (focus.height - 70) // 13) if letters else len(shown)
+        across = steps if not shown[:steps, steps:].any() else len(shown)
+        title = f"The first {steps} steps" * (steps < len(shown))
+        self.head.show_values(
+            shown[:steps, :across], "Share", letters[:steps], letters[:across], scale, title=title
+        )
+        self.heads.show_tiles(maps[:MOST_HEADS], "Every head, whole", "Head {}".format, scale=usual)
 
 
 class ReconstructionView(View):
-    title = "Reconstruction"
+    title = "Rebuilt"
     help = "Samples beside what the autoencoder rebuilds from its narrowest layer."
     uses_sample = True
 

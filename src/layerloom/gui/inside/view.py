@@ -8,17 +8,16 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 from layerloom.analysis.inside.watched import Part, Watched
 from layerloom.analysis.inside.weights import Drift
 from layerloom.progress import Progress
-from layerloom.training.records import Snapshot, Weights
-from layerloom.training.settings import Settings
+from layerloom.project.model import Run
+from layerloom.training.records import Weights
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Focus:
     """What a view is asked to show."""
 
     watched: Watched
-    snapshot: Snapshot
-    settings: Settings
+    run: Run
     drift: Drift
     part: Part
     choice: str
@@ -29,15 +28,9 @@ class Focus:
     width: int
     height: int
 
-    def same_as(self, other: "Focus | None") -> bool:
-        """Snapshots hold arrays, so they are compared by identity."""
-        if not other or other.snapshot is not self.snapshot:
-            return False
-        return {**vars(self), "snapshot": None} == {**vars(other), "snapshot": None}
-
     @property
     def weights(self) -> Weights:
-        return self.snapshot.weights
+        return self.run.snapshot.weights
 
     @property
     def row(self) -> int:

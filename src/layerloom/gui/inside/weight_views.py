@@ -70,15 +70,15 @@ class WeightsView(View):
         else:
             self._stack.setCurrentWidget(self.heat_map)
             self._show_matrix(laid, scale, name)
-        middle, width = len(middles) // 2, 0.85 * (middles[1] - middles[0])
-        sides = {"negative": slice(middle), "muted": slice(middle, middle + 1)}
-        sides["positive"] = slice(middle + 1, None)
+        middle, width = len(middles) // 2, middles[1] - middles[0]
+        sides = {"negative": slice(middle), "positive": slice(middle, None)}
+        ends = (scale.low, 0, scale.high)
         self.histogram.draw(
             [
                 Bars(shares[at], "", ink, places=middles[at], width=width)
                 for ink, at in sides.items()
             ],
-            Axis(name, scale.low, scale.high),
+            Axis(name, scale.low, scale.high, places=ends),
             Axis("Share", 0, Scale.amount(shares).high, style="percent"),
         )
 
@@ -92,7 +92,9 @@ class WeightsView(View):
             starts = np.arange(0, len(rows), tall) - 0.5
             names = tuple(name for name, _ in matrix.bands)
             y = Axis(names=names, places=tuple(starts + tall / 2))
-            dividers = [Guide(y=start, solid=True) for start in starts[1:]] * (len(names) <= 16)
+            dividers = [Guide(y=start, colour="text", solid=True) for start in starts[1:]] * (
+                len(names) <= 16
+            )
 
         def note(shown_row: int, column: int) -> str:
             row = rows[shown_row]
@@ -137,8 +139,8 @@ class WeightsView(View):
 
 
 class DriftView(View):
-    title = "Over time"
-    help = "How the selected layer's weights have spread while you watched it train."
+    title = "Drift"
+    help = "How the selected layer's weights have spread in training."
     parts = staticmethod(with_weights)
 
     @staticmethod
@@ -151,7 +153,10 @@ class DriftView(View):
         self.arrange({self.plot: 1})
 
     def work_out(self, focus: Focus, progress: Progress) -> tuple[Array, Array]:
-        return focus.drift.of(_chosen(focus).name)
+        run = focus.run
+        snapshots = [*(checkpoint.snapshot for checkpoint in run.checkpoints), run.snapshot]
+        moments = {weights.epoch_of(each, run.design.settings): each.weights for each in snapshots}
+        return focus.drift.of(_chosen(focus).name, moments)
 
     def display(self, focus: Focus, result: tuple[Array, Array]) -> None:
         epochs, rows = result
@@ -165,7 +170,7 @@ class DriftView(View):
         ]
         marks += [Line(x, rows[:, 3], "Median"), Guide(y=0)]
         marks += [Points(epochs, rows[:1, 3], size=6)] * lone
-        title = "One moment only: this is recorded as you train" * lone
+        title = "Only one moment is known so far" * lone
         self.plot.draw(marks, Axis("Epoch", None if lone else 0), focus.choice.capitalize(), title)
 
 
@@ -188,4 +193,5 @@ class NeuronsView(View):
 
     def display(self, focus: Focus, result: wiring.Wiring) -> None:
         self.diagram.note = "A number's wire sums the weights of its bins" * result.summed
+        self.diagram.shared_scale = not result.summed  # Sums would outweigh all else.
         self.diagram.show_layers(result.matrices, result.names, headings=result.headings)

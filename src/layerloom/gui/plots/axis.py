@@ -11,6 +11,8 @@ from layerloom.engine.ops import Array
 
 Span = tuple[float, float]
 """The two ends of what is in view; on a log axis, their logarithms."""
+LAST_DAY = 3e6
+"""Days since 1970 at which years outgrow four digits."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Axis:
     names: Sequence[str] = ()
     """Written instead of numbers, at 0, 1, 2, … or at `places`."""
     places: Sequence[float] = ()
+    """Where the ticks go, if not at round numbers."""
     style: Literal["number", "whole", "percent", "date"] = "number"
     """Percentages are given as shares of 1, and dates as days since 1970."""
     reverse: bool = False
@@ -42,7 +45,9 @@ class Axis:
         if self.names and not self.places:
             low, high = min(low, -0.5), max(high, len(self.names) - 0.5)
         elif not tight or low == high:
-            size = high - low or abs(high) * 0.1 or 1.0
+            size = high - low
+            if size <= 1e-12 * abs(high) + 1e-100:  # The values are all alike.
+                size = 0.1 * abs(high) if abs(high) > 1e-100 else 1.0
             step, margin = _round_step(size / 20), size * 0.02
             zero_ended = not self.log and low == 0 < high
             low = 0.0 if zero_ended else floor((low - margin) / step) * step
@@ -80,13 +85,17 @@ class Axis:
             seen = np.flatnonzero((low <= places) & (places <= high))
             if len(seen) > most and not self.places:
                 seen = seen[seen % ceil(len(seen) / most) == 0]
-            return [(float(places[each]), self.names[each]) for each in seen]
+            return [(float(places[each]), self.names[each]) for each in seen.tolist()]
+        if self.places:
+            return [(place, self.text(place)) for place in self.places if low <= place <= high]
         if self.log and high - low > 0.7:
             return [(log10(value), number_text(value)) for value in _log_ticks(span, most)]
-        if self.style == "date" and high - low > 1:
+        if self.style == "date" and high - low > 1 and max(-low, high) < LAST_DAY:
             return _date_ticks(span, most)
         low, high = self.value(low), self.value(high)
         step = _round_step((high - low) / most)
+        if floor(high / step) <= ceil(low / step):  # One tick would give no sense of scale.
+            step = _round_step(step / 2.5)
         step = max(1.0, step) if self.style == "whole" else step
         values = np.arange(ceil(low / step - 1e-9), floor(high / step + 1e-9) + 1) * step
         digits = 2 + max(0, ceil(log10(max(abs(low), abs(high)) / step)))
@@ -97,7 +106,7 @@ class Axis:
         if self.names and isfinite(value):
             places = np.asarray(self.places or range(len(self.names)))
             return self.names[int(np.abs(places - value).argmin())]
-        if self.style == "date" and abs(value) < 3e6:
+        if self.style == "date" and abs(value) < LAST_DAY:
             moment = np.datetime64(round(value * 1440), "m")
             return str(np.datetime_as_string(moment, "auto")).replace("T", " ")
         if self.style == "percent":

@@ -82,7 +82,8 @@ class Frame:
         left = MARGIN + (QFontMetricsF(self._bold).horizontalAdvance(self.title) + 14) * bool(
             self.title
         )
-        placed, row = [], 0
+        placed: list[tuple[float, int, Key, str]] = []
+        row = 0
         for key in self.keys:
             text = self._fit(key.name, min(190 if key.shape else end, end - 2 * SWATCH))
             size = SWATCH + GAP + self._size(text)

@@ -17,6 +17,12 @@ from layerloom.gui.plots.marks import Band, Bars, Guide, Image, Line, Mark, Poin
 MOST_POINTS = 10_000
 
 
+class _SmoothPath(QGraphicsPathItem):
+    def paint(self, painter: QPainter, *rest: Any) -> None:  # type: ignore[override]
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        super().paint(painter, *rest)
+
+
 def new_item(mark: Mark) -> Any:
     """None for the marks that `paint_words` draws."""
     match mark:
@@ -24,8 +30,10 @@ def new_item(mark: Mark) -> Any:
             return pg.PlotCurveItem(antialias=True)
         case Points():
             return pg.ScatterPlotItem()
-        case Bars() | Band():
+        case Bars():
             return QGraphicsPathItem()
+        case Band():
+            return _SmoothPath()
         case Image():
             item = QGraphicsPixmapItem()
             item.setShapeMode(QGraphicsPixmapItem.ShapeMode.BoundingRectShape)
@@ -209,4 +217,8 @@ def _paint_guide(painter: QPainter, guide: Guide, at: QPointF, area: QRectF) -> 
     else:
         painter.drawLine(QLineF(at.x(), area.top(), at.x(), area.bottom()))
         side = RIGHT if at.x() > area.center().x() and not guide.after else LEFT
-        write(painter, at.x() + (-4 if side else 4), area.top() + 9, guide.text, side)
+        width = painter.fontMetrics().horizontalAdvance(guide.text) + 4
+        backing = QRectF(at.x() + (-2 - width if side else 2), area.top() + 2, width, 14)
+        if guide.text:
+            painter.fillRect(backing, colour("surface", 0.85))
+            write(painter, backing.center().x(), backing.center().y(), guide.text, CENTRE)

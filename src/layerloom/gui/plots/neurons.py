@@ -23,6 +23,8 @@ class NeuronDiagram(Plot):
         super().__init__(Axis(hidden=True), Axis(hidden=True), title)
         self.note = ""
         """A remark after the legend."""
+        self.shared_scale = True
+        """Whether wires are measured against the strongest of all, or of their own layer."""
         self.matrices: Sequence[Array] = ()
         self._names: Sequence[Sequence[str]] = ()
         self._values: Sequence[Array] = ()
@@ -85,9 +87,16 @@ class NeuronDiagram(Plot):
         self._paint_names(painter, columns, radius)
 
     def _paint_wires(self, painter: QPainter, columns: list[Array], radius: float) -> None:
-        weights = np.nan_to_num(np.concatenate([matrix.ravel() for matrix in self.matrices]))
-        wires = self._wires(columns)
-        levels = np.ceil(np.abs(weights) / Scale.signed(weights).high * STRENGTHS)
+        reaches = np.array([Scale.signed(matrix).high for matrix in self.matrices])
+        if self.shared_scale:
+            reaches[:] = (
+                max(Scale.signed(matrix).high * matrix.any() for matrix in self.matrices) or 1
+            )
+        shares = [
+            matrix.ravel() / reach for matrix, reach in zip(self.matrices, reaches, strict=True)
+        ]
+        weights, wires = np.nan_to_num(np.concatenate(shares)), self._wires(columns)
+        levels = np.ceil(np.abs(weights) * STRENGTHS).clip(max=STRENGTHS)
         thickest = min(5.0, 0.6 * radius)
         for level, sign in product(range(STRENGTHS + 1), (1, -1)):
             share = level / STRENGTHS
@@ -130,7 +139,7 @@ class NeuronDiagram(Plot):
             return ""
         (columns, radius), at = self.centres(), np.array([pixel.x(), pixel.y()])
         for number, column in enumerate(columns):
-            for unit in np.flatnonzero(np.hypot(*(column - at).T) <= radius + 2):
+            for unit in np.flatnonzero(np.hypot(*(column - at).T) <= radius + 2).tolist():
                 value = (
                     f": {number_text(float(self._values[number][unit]))}" if self._values else ""
                 )

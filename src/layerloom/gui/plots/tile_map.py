@@ -5,7 +5,7 @@ from math import ceil
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF
 from PySide6.QtGui import QPainter, QPen
 
 from layerloom.engine.ops import Array
@@ -84,7 +84,7 @@ class TileMap(Plot):
         choices = np.arange(1, count + 1)
         sizes = np.minimum(across / (choices * width), down / (np.ceil(count / choices) * height))
         rows = ceil(count / choices[sizes.argmax()])
-        return ceil(count / rows)
+        return ceil(len(self.tiles) / int(rows))
 
     def _describe(self, x: float, y: float) -> str:
         count, height, width = self.tiles.shape[:3]
@@ -111,17 +111,18 @@ class TileMap(Plot):
         area = frame.area
         xs = [round(frame.pixel(n * width, 0).x()) for n in range(columns + 1)]
         ys = [round(frame.pixel(0, n * height).y()) for n in range(rows + 1)]
-        gap = 1 if xs[1] - xs[0] > 14 else 0
+        gap = min(3, ceil((xs[1] - xs[0] - 12) / 20)) * (count > 1) if xs[1] - xs[0] > 12 else 0
         gutters = [QLineF(x, area.top(), x, area.bottom()) for x in xs]
         gutters += [QLineF(area.left(), y, area.right(), y) for y in ys]
-        painter.setPen(QPen(colour("surface"), 1 + gap))
+        painter.setPen(QPen(colour("surface"), max(1, 2 * gap)))
         painter.drawLines(gutters)
         if gap:
             painter.setPen(colour("border"))
+            inset = QMarginsF(gap, gap, gap + 1, gap + 1)
             cells = (divmod(number, columns) for number in range(count))
             painter.drawRects(
                 [
-                    QRectF(xs[c] + 1, ys[r] + 1, xs[c + 1] - xs[c] - 3, ys[r + 1] - ys[r] - 3)
+                    QRectF(QPointF(xs[c], ys[r]), QPointF(xs[c + 1], ys[r + 1])) - inset
                     for r, c in cells
                 ]
             )
