@@ -33,6 +33,7 @@ def opened(qtbot, document, settle):
         page = kind(document)
         qtbot.addWidget(page)
         page.resize(1280, 620)
+        page.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         page.show()
         settle()
         return page

@@ -137,11 +137,11 @@ class Answered(QWidget):
         left = QVBoxLayout()
         left.addWidget(self.notes)
         left.addWidget(framed(self.table), 1)
-        self.notes.setVisible(bool(predictions.notes))
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(GAP)
         layout.addLayout(left, 3)
+        self.notes.setVisible(bool(predictions.notes))
         self.answer, self.picture = AnswerCard(run), QLabel()
         self.asking = Asking(document.jobs, self._answered, self.answer.say)
         if len(run.encoder.inputs.shape) == 3:
