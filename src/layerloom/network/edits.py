@@ -87,7 +87,7 @@ def valid_ports(network: Network, source: str) -> list[Port]:
 def valid_sources(network: Network, port: Port) -> list[str]:
     """Where a wire into `port` may start without making a loop."""
     after = downstream(network, [port.node])
-    return [node.id for node in in_order(network) if node.id not in after and not is_exit(node)]
+    return [node.id for node in network.nodes if node.id not in after and not is_exit(node)]
 
 
 def connect(network: Network, source: str, port: Port) -> Network:
@@ -101,14 +101,15 @@ def connect(network: Network, source: str, port: Port) -> Network:
 
 def loose_ends(network: Network, node_ids: Collection[str]) -> tuple[Port, str] | None:
     """The way in and the way out, if these nodes are one piece that is wired to nothing else."""
-    nodes = [node for node in in_order(network) if node.id in node_ids]
+    nodes = [node for node in network.nodes if node.id in node_ids]
     all_wires = wires(network)
     crosses = any((port.node in node_ids) != (s in node_ids) for port, s in all_wires.items())
     if crosses or any(map(is_end, nodes)) or len(connected_parts(nodes)) != 1:
         return None
     sources = set(all_wires.values())
     tails = [node.id for node in nodes if node.id not in sources]
-    return (Port(nodes[0].id, 0), tails[0]) if len(tails) == 1 and nodes[0].inputs else None
+    head = in_order(Network(nodes=tuple(nodes)))[0]
+    return (Port(head.id, 0), tails[0]) if len(tails) == 1 and head.inputs else None
 
 
 def insert(network: Network, node_ids: Collection[str], wire: Port) -> Network:

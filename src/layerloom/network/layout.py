@@ -75,6 +75,10 @@ def shifted(network: Network, node_ids: Collection[str], across: float, down: fl
     return moved(network, {node.id: (node.x + across, node.y + down) for node in chosen})
 
 
+def reading_order(network: Network) -> list[Node]:
+    return sorted(network.nodes, key=lambda node: (round(node.y / HEIGHT), node.x))
+
+
 def corner(nodes: Collection[Node]) -> Point:
     """The top left corner of the box around these nodes."""
     return min(node.x for node in nodes), min(node.y for node in nodes)

@@ -25,6 +25,7 @@ from layerloom.gui.widgets import EmptyState, button, label, set_role
 from layerloom.layers import Input, Layer, Output
 from layerloom.layers.base import shape_text
 from layerloom.network import edits
+from layerloom.network.layout import reading_order
 from layerloom.network.model import Block, Node
 from layerloom.network.wiring import Port
 
@@ -42,11 +43,11 @@ class SourceField(ChoiceField):
 
     def refresh(self) -> None:
         level = self._bench.level
-        names = {node.id: node.name for node in level.nodes}
         source = level.node(self._port.node).inputs[self._port.number]
-        valid = dict.fromkeys([*edits.valid_sources(level, self._port), *filter(None, [source])])
+        valid = {source, *edits.valid_sources(level, self._port)}
+        names = {node.id: node.name for node in reading_order(level) if node.id in valid}
         with QSignalBlocker(self):
-            self.offer({None: "nothing"} | {each: names[each] for each in valid})
+            self.offer({None: "nothing", **names})
             self.show_value(source)
 
     def _wire(self, source: str | None) -> None:

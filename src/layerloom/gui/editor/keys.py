@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent
 
 from layerloom.gui.editor import commands
 from layerloom.gui.editor.workbench import Workbench
-from layerloom.network.layout import HEIGHT
+from layerloom.network.layout import HEIGHT, reading_order
 
 if TYPE_CHECKING:
     from layerloom.gui.editor.canvas import Canvas
@@ -54,7 +54,7 @@ def enter(bench: Workbench) -> None:
 
 def _step(bench: Workbench, across: int, down: int, adding: bool) -> None:
     """Left and right go in reading order, and so reach every node. Up and down go by sight."""
-    nodes = sorted(bench.level.nodes, key=lambda node: (round(node.y / HEIGHT), node.x))
+    nodes = reading_order(bench.level)
     selected = bench.selected
     if not selected:
         bench.select(node.id for node in nodes[:1])

@@ -75,6 +75,8 @@ class Scene(QGraphicsScene):
             wire, ports = self.wires[port], len(self.nodes[port.node].face.wired)
             ends = self.places[wire.source], self.places[port.node]
             wire.lay(router.route(*ends, port.number, ports))
+        if not self._labelled:
+            return
         # Wires from one node all carry the same shape, so one label does for them all.
         labelled = {self.wires[port].source for port in kept if self.wires[port].label.text()}
         for wire in (self.wires[port] for port in stale):
@@ -99,6 +101,7 @@ class Scene(QGraphicsScene):
             self._labelled = shown
             for wire in self.wires.values():
                 wire.label.setVisible(shown)
+            self.move_nodes(self.places)
 
     def _dress_wire(self, port: Port) -> None:
         wire = self.wires[port]
