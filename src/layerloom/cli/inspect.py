@@ -11,9 +11,10 @@ from layerloom.data.dates import date_text
 from layerloom.data.findings import Finding, counted, listed
 from layerloom.data.preparing.checkup import check_reading
 from layerloom.data.preparing.held_out import with_test_rows
-from layerloom.data.preparing.prepare import examine
+from layerloom.data.preparing.prepare import examine, with_real_names
 from layerloom.data.recipe import Recipe
 from layerloom.data.table import Column, Table
+from layerloom.data.tables.read import with_choices
 from layerloom.errors import Refusal
 from layerloom.progress import Progress
 
@@ -32,19 +33,20 @@ def run(arguments: argparse.Namespace) -> None:
     if isinstance(source, Table):
         facts, findings = _describe(source, recipe, progress)
         lines = _table_lines(facts)
-        facts["findings"] = [
-            {"kind": one.kind, "columns": list(one.columns), "message": one.message}
-            for one in findings
-        ]
-        lines += ["", "Check-up:"] if findings else []
-        lines += [
-            f"  {'!' if one.serious else '-'} {finding_line(one, recipe)}" for one in findings
-        ]
     else:
         from layerloom.data.media.load import describe
 
         facts = describe(source)
         lines = [f"{name}: {_plain(value)}" for name, value in facts.items() if value]
+        try:
+            findings = list(load.prepare(source, recipe, progress).findings)
+        except Refusal as refusal:
+            findings = [Finding("unusable", (), str(refusal), serious=True)]
+    facts["findings"] = [
+        {"kind": one.kind, "columns": list(one.columns), "message": one.message} for one in findings
+    ]
+    lines += ["", "Check-up:"] if findings else []
+    lines += [f"  {'!' if one.serious else '-'} {finding_line(one, recipe)}" for one in findings]
     # A file's text must not be able to send commands to the terminal.
     lines = ["".join(c if c.isprintable() else " " for c in line) for line in lines]
     print(json.dumps(facts, indent=2) if arguments.json else "\n".join(lines))
@@ -53,12 +55,14 @@ def run(arguments: argparse.Namespace) -> None:
 def _describe(
     table: Table, recipe: Recipe, progress: Progress
 ) -> tuple[dict[str, Any], list[Finding]]:
+    recipe = with_real_names(recipe, table)
+    table = with_choices(table, recipe, progress)
     facts: dict[str, Any] = {"rows": len(table), "columns": list(map(_column, table.columns))}
     try:
         prepared, plan, findings = examine(table, recipe, progress)
     except Refusal as refusal:
         # A table is worth describing even if no target can be guessed in it.
-        if recipe.targets or any(one.name not in table for one in recipe.columns):
+        if recipe.targets:
             raise
         findings = [
             *check_reading(table, recipe),
@@ -122,7 +126,7 @@ def _values(column: dict[str, Any]) -> str:
 
 def _plain(value: object) -> str:
     if isinstance(value, dict):
-        return str(value.get("message", value))
+        return ": ".join(map(str, value.values()))
     if isinstance(value, list | tuple):
         return ", ".join(map(_plain, value))
     return ("no", "yes")[value] if isinstance(value, bool) else str(value)

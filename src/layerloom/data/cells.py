@@ -5,13 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import chain, compress, count
 
 import numpy as np
 
 from layerloom.engine.ops import Array
 
 _UNSEEN = str.maketrans("\u00a0\u202f", "  ", "\0\u200b\ufeff\u00ad")
+
+
+def _numbering() -> defaultdict[str, int]:
+    """Gives each new key the next number."""
+    return defaultdict(count().__next__)
 
 
 def tidy(text: str) -> str:
@@ -27,26 +32,34 @@ class Cells:
     """float64, NaN where the cell is a word. None if all cells are words."""
     codes: Array | None = None
     """Places in `words`, -1 where the cell is a number. None if all cells are numbers."""
-    words: Sequence[str] = ()
+    words: tuple[str, ...] = ()
     """Distinct texts without their outer spaces. An empty cell is the word ""."""
 
     @staticmethod
     def of_texts(texts: Iterable[str]) -> "Cells":
-        places: defaultdict[str, int] = defaultdict(count().__next__)
-        codes = np.fromiter(map(places.__getitem__, map(str.strip, texts)), np.int32)
-        words = list(places)
-        whole = "".join(words)
-        if "\0" in whole or not whole.isascii():
-            places = defaultdict(count().__next__)
-            codes = np.array([places[tidy(word)] for word in words], np.int32)[codes]
-        return Cells(None, codes, list(places))
+        places = _numbering()
+        codes = np.fromiter(map(places.__getitem__, texts), np.int32)
+        whole = "".join(places)
+        words = tuple(map(str.strip if whole.isascii() and "\0" not in whole else tidy, places))
+        if words != tuple(places):
+            places = _numbering()
+            codes = np.fromiter(map(places.__getitem__, words), np.int32)[codes]
+        return Cells(None, codes, tuple(places))
 
     @staticmethod
     def of_numbers(values: Array) -> "Cells":
         numbers = np.asarray(values, np.float64)
         odd = ~np.isfinite(numbers)
+        if not odd.any():
+            return Cells(numbers)
         texts = ["" if np.isnan(value) else str(value) for value in numbers[odd].tolist()]
         return Cells.mixed(numbers, odd, texts)
+
+    @staticmethod
+    def of_array(values: Array) -> "Cells":
+        if values.dtype.kind in "iuf":
+            return Cells.of_numbers(values)
+        return Cells.of_texts("" if value is None else str(value) for value in values)
 
     @staticmethod
     def mixed(numbers: Array, odd: Array, texts: Iterable[str]) -> "Cells":
@@ -76,7 +89,7 @@ class Cells:
         codes = self.codes[rows]
         used = np.bincount(codes + 1, minlength=len(self.words) + 1)[1:] > 0
         renumbered = np.append(np.cumsum(used) - 1, -1).astype(np.int32)
-        words = [self.words[place] for place in np.flatnonzero(used)]
+        words = tuple(compress(self.words, used.tolist()))
         return Cells(numbers, renumbered[codes], words) if words else Cells(numbers)
 
 
@@ -84,19 +97,23 @@ def joined(parts: Sequence[Cells]) -> Cells:
     """The cells of `parts`, one after another."""
     if len(parts) == 1:
         return parts[0]
-    numbers = codes = None
-    places: defaultdict[str, int] = defaultdict(count().__next__)
+    numbers = None
     if any(part.numbers is not None for part in parts):
         numbers = np.concatenate(
             [np.full(len(part), np.nan) if part.numbers is None else part.numbers for part in parts]
         )
-    if any(part.codes is not None for part in parts):
-        codes = np.concatenate(
-            [
-                np.full(len(part), -1, np.int32)
-                if part.codes is None
-                else np.array([*map(places.__getitem__, part.words), -1], np.int32)[part.codes]
-                for part in parts
-            ]
-        )
-    return Cells(numbers, codes, list(places))
+    words = np.fromiter(chain.from_iterable(part.words for part in parts), object)
+    if not len(words):
+        return Cells(numbers)
+    # Sorting 64-bit hashes finds equal words much faster than a dictionary of millions does.
+    hashes = np.fromiter(map(hash, words), np.int64, len(words))
+    _, first, group = np.unique(hashes, return_index=True, return_inverse=True)
+    is_first = np.zeros(len(words), bool)
+    is_first[first] = True
+    places = np.append((np.cumsum(is_first) - 1)[first][group], -1).astype(np.int32)
+    codes, start = [], 0
+    for part in parts:
+        own = np.full(len(part), -1) if part.codes is None else part.codes
+        codes.append(places[np.where(own < 0, -1, own + start)])
+        start += len(part.words)
+    return Cells(numbers, np.concatenate(codes), tuple(words[is_first].tolist()))

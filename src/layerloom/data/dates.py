@@ -26,8 +26,8 @@ _MONTHS = {
     if spelling != "jui"
 } | {"mrz": 3}
 _TIME = re.compile(
-    r"(?:^|,?\s+|(?<=\d)[T:_])(?P<hours>\d\d?):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:[.,]\d+)?))?"
-    r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?:Z|UTC|GMT)?(?:(?P<zone>[-+]\d\d):?(?P<more>\d\d)?)?$",
+    r"(?P<hours>\d\d?):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:[.,]\d+)?))?"
+    r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?:Z|UTC|GMT)?(?:(?P<zone>[-+]\d\d):?(?P<more>\d\d)?)?",
     re.IGNORECASE,
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+|(?<=\d)(?:st|nd|rd|th)\b")
@@ -55,9 +55,17 @@ def parse_date(word: str, order: DateOrder) -> float:
     """NaN if the word is no date. A time with a zone becomes universal time."""
     if not 6 <= len(word) <= 50:
         return math.nan
-    time = _TIME.search(word, 5) if ":" in word else None
-    if not time:
+    colon = word.find(":")
+    if colon < 5:
         return _parse_day(word, order)
+    cut = colon - 2 if word[colon - 2].isdecimal() else colon - 1
+    return _parse_day(word[:cut].rstrip(" T,_"), order) + _parse_time(word[cut:])
+
+
+@lru_cache(maxsize=100_000)  # Many dates share a time of day, and many times a day.
+def _parse_time(word: str) -> float:
+    if not (time := _TIME.fullmatch(word)):
+        return math.nan
     hours, minutes = int(time["hours"]), int(time["minutes"])
     seconds = float((time["seconds"] or "0").replace(",", "."))
     if hours > 24 or minutes > 59 or seconds > 61:
@@ -67,10 +75,10 @@ def parse_date(word: str, order: DateOrder) -> float:
     if time["zone"]:
         hours -= int(time["zone"])
         minutes -= int(time["zone"][0] + (time["more"] or "0"))
-    return _parse_day(word[: time.start()], order) + (hours * 3600 + minutes * 60 + seconds) / 86400
+    return (hours * 3600 + minutes * 60 + seconds) / 86400
 
 
-@lru_cache(maxsize=4096)  # Many times share a day.
+@lru_cache(maxsize=100_000)
 def _parse_day(word: str, order: DateOrder) -> float:
     word = _WEEKDAY.sub("", word.lower())
     if short := _YEAR_LAST.fullmatch(word):

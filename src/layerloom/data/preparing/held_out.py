@@ -37,9 +37,7 @@ def with_test_rows(table: Table, test: Grid, plan: Plan) -> tuple[Table, list[Fi
         why = "".join(f" {found.message}" for found in findings if found.kind == "unknown_labels")
         raise Refusal(f"No row of the test file has a usable target.{why or ' Choose another.'}")
     if lost.any():
-        message = (
-            f"Test file: {counted(int(lost.sum()), 'row')} with no usable target cannot be scored."
-        )
+        message = f"Left out {counted(int(lost.sum()), 'test row')} with no usable target."
         findings.append(Finding("left_out", recipe.targets, message))
     keys = duplicates.row_keys(duplicates.compared_columns(whole, recipe), np.arange(len(whole)))
     if shared := int(np.isin(keys[len(table) :], keys[: len(table)]).sum()):

@@ -56,7 +56,7 @@ def examine(
     source: Table, recipe: Recipe, progress: Progress = quietly
 ) -> tuple[Table, Plan, list[Finding]]:
     """The check-up alone: the table as the task needs it, the settled choices, and the findings."""
-    recipe = _with_real_names(recipe, source)
+    recipe = with_real_names(recipe, source)
     table = with_choices(source, recipe, progress)
     findings = list(check_reading(table, recipe))
     if recipe.encoding:
@@ -87,7 +87,7 @@ def examine(
     return table, plan, [*findings, *check_up(table, plan, rows, recipe, progress)]
 
 
-def _with_real_names(recipe: Recipe, table: Table) -> Recipe:
+def with_real_names(recipe: Recipe, table: Table) -> Recipe:
     """Users may write a name in another case. One that matches nothing is refused."""
     return recipe.changed(
         targets=tuple(dict.fromkeys(map(table.real_name, recipe.targets))),

@@ -10,7 +10,7 @@ from layerloom.data.findings import quoted
 from layerloom.data.reading import Reading
 from layerloom.data.recipe import Kind
 from layerloom.data.tables.grid import Grid, Request, distinct_names
-from layerloom.data.tables.layout import Row
+from layerloom.data.tables.lines import Row
 from layerloom.data.tables.rows import grid_of_rows
 from layerloom.errors import Refusal
 from layerloom.progress import Progress

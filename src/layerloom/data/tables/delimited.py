@@ -5,23 +5,21 @@ import io
 import locale
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 
 from layerloom.data.numbers import is_number
 from layerloom.data.reading import SPACES
 from layerloom.data.tables.grid import Grid, Request, check_size
-from layerloom.data.tables.layout import COMMENT_MARKS, Row, is_blank, is_value
+from layerloom.data.tables.layout import COMMENT_MARKS, is_blank, is_value
+from layerloom.data.tables.lines import Dialect, Lines, Row
 from layerloom.data.tables.rows import grid_of_rows
 from layerloom.errors import Refusal
 from layerloom.progress import Progress
 
 SEPARATORS = ("\t", ";", ",", "|")
 LINES_TO_JUDGE = 200
-_NO_SEPARATOR = "\x1f"
-_END = "\x1e"
-"""Added as a last line. If it comes back inside a cell, a quote was never closed."""
 
 
 def open_text(data: bytes, request: Request) -> io.TextIOWrapper:
@@ -58,8 +56,8 @@ def read_delimited(text: io.TextIOWrapper, size: int, request: Request, progress
             check_size(cells / done, 1)
         progress(done, "Reading the table")
 
-    rows = _rows(chain(head, text), separator, _quoting(judged))
-    return grid_of_rows(rows, replace(request, reading=reading), report)
+    lines = Lines(head, text, _dialect(judged, separator))
+    return grid_of_rows(lines.rows(), replace(request, reading=reading), report, lines)
 
 
 def _first_lines(text: Iterable[str], skipped: int) -> list[str]:
@@ -70,50 +68,18 @@ def _first_lines(text: Iterable[str], skipped: int) -> list[str]:
         if full >= LINES_TO_JUDGE or (full > 5 and letters > 200_000):
             break
     if lines:
-        lines[0] = lines[0].removeprefix("\ufeff")
+        lines[0] = lines[0].removeprefix("\ufeff") or "\n"
     return lines
 
 
-def _quoting(lines: list[str]) -> tuple[str, str | None]:
-    """The quote, and what comes before a quote inside a cell if it is not doubled."""
+def _dialect(lines: list[str], separator: str | None) -> Dialect:
     text = "".join(lines)
     single = re.findall(r"(?:^|[,;\t| ])'[^'\n]*'(?=[,;\t| ]|$)", text, re.MULTILINE)
-    quote = "'" if '"' not in text and len(single) >= len(lines) / 2 else '"'
-    return quote, "\\" if re.search(r'\\"[^,;\t|\n"]', text) else None
-
-
-def _split(
-    lines: Iterable[str], separator: str | None, quoting: tuple[str, str | None]
-) -> Iterator[Row]:
-    if separator == SPACES:
-        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
-    return csv.reader(
-        lines,
-        delimiter=separator or _NO_SEPARATOR,
-        quotechar=quoting[0],
-        escapechar=quoting[1],
-        skipinitialspace=True,
+    quote = (
+        "'" if '"' not in text and len(single) >= len(lines) / 2 > 0 and separator != "'" else '"'
     )
-
-
-def _rows(
-    lines: Iterable[str], separator: str | None, quoting: tuple[str, str | None]
-) -> Iterator[Row]:
-    rows = _split(chain(lines, [_END]), separator, quoting)
-    number = 0
-    try:
-        row = next(rows)
-        for number, following in enumerate(rows, 1):  # noqa: B007
-            yield row
-            row = following
-        if row == [_END]:
-            return
-    except csv.Error:
-        number += 1
-    raise Refusal(
-        f"A cell in row {number + 1:,} never ends: a quote is not closed, or the cell is longer "
-        f"than {csv.field_size_limit():,} characters. Mend that row."
-    )
+    escaped = separator != "\\" and re.search(r'\\"[^,;\t|\n"]', text)
+    return Dialect(separator, quote, "\\" if escaped else None)
 
 
 def _choose_separator(lines: list[str], request: Request) -> str | None:
@@ -121,8 +87,10 @@ def _choose_separator(lines: list[str], request: Request) -> str | None:
     lines = [line for line in lines if not line.startswith(COMMENT_MARKS)] or lines
     if not lines or _is_one_column(lines, request):
         return None
-    quoting = _quoting(lines)
-    tables = {mark: _even_rows(lines, mark, quoting) for mark in (*SEPARATORS, SPACES)}
+    dialect = _dialect(lines, None)
+    tables = {
+        mark: _even_rows(lines, replace(dialect, separator=mark)) for mark in (*SEPARATORS, SPACES)
+    }
     aligned = tables.pop(SPACES)
     most = max(map(len, tables.values()))
     rivals = [mark for mark, rows in tables.items() if rows and len(rows) >= 0.8 * most]
@@ -135,8 +103,8 @@ def _choose_separator(lines: list[str], request: Request) -> str | None:
         return rivals[0]
     import clevercsv
 
-    dialect = clevercsv.Sniffer().sniff("".join(lines)[:20_000], delimiters=rivals)
-    return str(dialect.delimiter) if dialect and dialect.delimiter in rivals else rivals[0]
+    found = clevercsv.Sniffer().sniff("".join(lines)[:20_000], delimiters=rivals)
+    return str(found.delimiter) if found and found.delimiter in rivals else rivals[0]
 
 
 def _is_one_column(lines: list[str], request: Request) -> bool:
@@ -155,10 +123,10 @@ def _is_one_column(lines: list[str], request: Request) -> bool:
     return uneven or (first > 0 and not re.search(f"[;|\t{mark}]", cells[first - 1]))
 
 
-def _even_rows(lines: list[str], separator: str, quoting: tuple[str, str | None]) -> list[Row]:
+def _even_rows(lines: list[str], dialect: Dialect) -> list[Row]:
     """The rows that have the commonest number of cells above one."""
     try:
-        rows = [row for row in _split(lines, separator, quoting) if len(row) > 1]
+        rows = [row for row in dialect.split(lines) if len(row) > 1]
     except csv.Error:
         return []
     lengths = Counter(map(len, rows)).most_common(1)
@@ -166,7 +134,7 @@ def _even_rows(lines: list[str], separator: str, quoting: tuple[str, str | None]
 
 
 def _has_values(rows: list[Row]) -> bool:
-    late = rows[-10:]
+    late = rows[len(rows) // 2 :][-10:]
     return any(
         all(is_value(cell) or is_blank(cell) for cell in column)
         for column in zip(*late, strict=True)
@@ -180,5 +148,5 @@ def _hides_cells(rows: list[Row]) -> bool:
         parts = cell.split()
         return sum(map(is_number, parts)) >= max(2, len(parts) / 2) and not is_value(cell.strip())
 
-    late = rows[-10:]
+    late = rows[len(rows) // 2 :][-10:]
     return sum(any(map(hides, row)) for row in late) > len(late) / 2

@@ -7,9 +7,10 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
+from layerloom.data.cells import Cells
 from layerloom.data.tables.arff import read_arff
 from layerloom.data.tables.delimited import open_text, read_delimited
-from layerloom.data.tables.grid import MOST_BYTES, Grid, Request
+from layerloom.data.tables.grid import MOST_BYTES, Grid, Request, check_size
 from layerloom.data.tables.parquet import read_parquet
 from layerloom.data.tables.workbook import read_workbook
 from layerloom.errors import Refusal
@@ -42,6 +43,8 @@ def read_file(path: Path, request: Request, progress: Progress) -> Grid:
         raise Refusal(f"{path.name} is not text in one encoding. Save it as UTF-8.") from error
     except Refusal as refusal:
         reason = str(refusal)
+        if reason.startswith(path.name):
+            raise
         raise Refusal(f"Could not read {path.name}: {reason[0].lower()}{reason[1:]}") from refusal
 
 
@@ -56,6 +59,12 @@ def _read(path: Path, request: Request, progress: Progress) -> Grid:
     too_big = f"It holds more than {MOST_BYTES / 1e9:g} GB, which is the limit. Keep fewer rows."
     if path.stat().st_size > MOST_BYTES:
         raise Refusal(too_big)
+    if path.suffix.lower() == ".npz":
+        from layerloom.data.media.npz import flat_columns
+
+        arrays = flat_columns(path, progress)
+        check_size(len(next(iter(arrays.values()))), len(arrays))
+        return Grid({name: Cells.of_array(values) for name, values in arrays.items()})
     with path.open("rb") as file:
         if file.peek(4).startswith(b"PAR1\x15"):
             return read_parquet(path, progress)

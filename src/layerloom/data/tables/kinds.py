@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -190,16 +191,22 @@ def _categories(
     words = _as_words(cells)
     missing = missing_among_categories(words.words, habits.missing)
     missing = (missing - set(choice.kept)) | {"", *choice.missing}
-    levels = [word for word in words.words if word not in missing]
-    tally = dict(zip(words.words, words.counts.tolist(), strict=True))
+    absent = np.fromiter(map(missing.__contains__, words.words), bool, len(words.words))
+    meant = {words.words[at]: int(words.counts[at]) for at in np.flatnonzero(absent)}
+    meant.pop("", None)
+    levels = list(compress(words.words, (~absent).tolist()))
+    places = np.where(absent, -1, np.cumsum(~absent) - 1).astype(np.int32)
     respelt = {}
     if len(levels) <= MOST_TO_SORT:
-        respelt = {} if choice.exact or kind == "text" else _rarer_spellings(levels, tally)
-        levels = sorted((level for level in levels if level not in respelt), key=natural_order)
-    places = {level: place for place, level in enumerate(levels)}
-    places |= {word: places[level] for word, level in respelt.items()}
-    values = np.array([places.get(word, -1) for word in words.words], np.int32)[words.codes]
-    meant = {word: tally[word] for word in sorted(missing) if word and word in tally}
+        if not choice.exact and kind != "text":
+            respelt = _rarer_spellings(
+                dict(zip(levels, words.counts[~absent].tolist(), strict=True))
+            )
+        ordered = sorted((level for level in levels if level not in respelt), key=natural_order)
+        place_of = {level: place for place, level in enumerate(ordered)}
+        places[~absent] = [place_of[respelt.get(level, level)] for level in levels]
+        levels = ordered
+    values = places[words.codes]
     mean = None
     if levels and not any(math.isnan(parse_number(level, habits.decimal)) for level in levels):
         mean = float(np.nanmean(_numbers(cells, choice, habits.decimal)))
@@ -210,10 +217,10 @@ def plain_spelling(word: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", word).casefold().rstrip(".").split())
 
 
-def _rarer_spellings(levels: list[str], tally: dict[str, int]) -> dict[str, str]:
+def _rarer_spellings(tally: dict[str, int]) -> dict[str, str]:
     """MALE and "male." are slips for male. In short codes, and genes such as AaBb, case counts."""
     alike = defaultdict(list)
-    for level in sorted(levels, key=lambda level: (-tally[level], level)):
+    for level in sorted(tally, key=lambda level: (-tally[level], level)):
         plain = plain_spelling(level)
         alike[plain if len(plain) > 2 or plain == "no" else level].append(level)
     if any(

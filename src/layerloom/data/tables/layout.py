@@ -9,9 +9,8 @@ from itertools import pairwise
 from layerloom.data.dates import parse_date
 from layerloom.data.numbers import is_number, parse_number
 from layerloom.data.tables.grid import Request, loosely
+from layerloom.data.tables.lines import Row
 from layerloom.data.tables.missing import AMONG_NUMBERS, is_error
-
-Row = list[str]
 
 MOST_TITLE_ROWS = 100
 ROWS_TO_JUDGE = 24

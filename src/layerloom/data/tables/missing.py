@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import islice
 
 USUAL = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)"}
@@ -9,6 +10,7 @@ USUAL = frozenset(
 )
 AMONG_NUMBERS = USUAL | {"none", "nil", "unknown", "n.d.", "nd", "k.a.", "*"}
 """Among categories, "none" or "unknown" is more often an answer."""
+_LONGEST = max(map(len, USUAL))
 _EVERYDAY_WORDS = {"YES", "NO", "TRUE", "FALSE", "MALE", "HIGH", "LOW", "PASS", "FAIL", "OFF"}
 
 
@@ -24,11 +26,11 @@ def missing_among_categories(words: Collection[str], among_numbers: Collection[s
 
     `among_numbers` are the words with which the same file marks missing numbers.
     """
-    usual = {word for word in words if word.lower() in USUAL}
-    missing = usual | ({"None", "nil"} & set(among_numbers) & set(words))
+    usual = {word for word in words if len(word) <= _LONGEST and word.lower() in USUAL}
+    missing = usual | {word for word in ("None", "nil") if word in among_numbers}
     if usual <= {""}:
         return missing
-    others = [word for word in words if word not in missing]
+    others = [word for word in islice(words, 1000) if word not in missing]
     return {word for word in missing if not _belongs(word, others)}
 
 

@@ -44,10 +44,7 @@ def read_parquet(path: Path, progress: Progress) -> Grid:
                 for values in (
                     table.select(", ".join(casts[first : first + step])).fetchnumpy().values()
                 ):
-                    held = np.asarray(values)
-                    cells.append(
-                        Cells.of_texts(held) if held.dtype == object else Cells.of_numbers(held)
-                    )
+                    cells.append(Cells.of_array(np.asarray(values)))
             return Grid(dict(zip(distinct_names(table.columns), cells, strict=True)))
     except duckdb.Error as error:
         raise Refusal("It is a damaged Parquet file. Save it again.") from error

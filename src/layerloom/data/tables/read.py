@@ -39,12 +39,7 @@ def read_table(recipe: Recipe, progress: Progress = quietly) -> Table:
 
 
 def table_of_arrays(arrays: Mapping[str, Array]) -> Table:
-    columns = {
-        name: Cells.of_numbers(values)
-        if values.dtype.kind in "iuf"
-        else Cells.of_texts("" if value is None else str(value) for value in values)
-        for name, values in zip(arrays, map(np.asarray, arrays.values()), strict=True)
-    }
+    columns = {name: Cells.of_array(np.asarray(values)) for name, values in arrays.items()}
     if len(set(map(len, columns.values()))) != 1:
         raise Refusal("A table needs one or more columns, all of the same length.")
     return table_of_grid(Grid(columns), Recipe())
@@ -141,7 +136,7 @@ def _fingerprint(grid: Grid) -> str:
     """Of the cells, so a file that is moved, or saved again unchanged, keeps it."""
     digest = hashlib.sha256()
     for name, cells in grid.columns.items():
-        digest.update(repr((name, cells.words)).encode(errors="replace"))
+        digest.update("\0".join((name, *cells.words)).encode(errors="replace"))
         for held in (cells.numbers, cells.codes):
             if held is not None:
                 digest.update(np.ascontiguousarray(held).data)

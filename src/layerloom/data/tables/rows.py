@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
@@ -10,75 +11,109 @@ import numpy as np
 from layerloom.data.cells import Cells, joined
 from layerloom.data.findings import counted, listed, quoted
 from layerloom.data.numbers import EXACT_DIGITS, decimal_votes, is_code, is_number, parse_number
-from layerloom.data.reading import SPACES, DecimalMark
-from layerloom.data.tables.grid import Grid, Request, check_size, distinct_names
-from layerloom.data.tables.layout import (
-    COMMENT_MARKS,
-    Layout,
-    Row,
-    extent,
-    find_layout,
-    is_blank,
-    is_value,
-)
+from layerloom.data.reading import DecimalMark
+from layerloom.data.tables.body import Body
+from layerloom.data.tables.grid import Grid, Request, check_size, distinct_names, loosely
+from layerloom.data.tables.layout import Layout, extent, find_layout, is_blank
+from layerloom.data.tables.lines import Block, Lines, Row
+from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
 
 HEAD_ROWS = 500
-CELLS_PER_PART = 20_000
-"""Few enough to stay in the processor's cache."""
 CELLS_TO_JUDGE = 20_000
 _ZERO_FIRST = re.compile(r"\x000\d")
-_SUMS = re.compile(r"(grand )?totals?|sum|summe|gesamt|mean|average", re.IGNORECASE)
-_REMARK = re.compile(r"(sources?|notes?|quelle|generated|exported)\b|[#*©]", re.IGNORECASE)
 
 
-def grid_of_rows(rows: Iterator[Row], request: Request, report: Callable[[int], None]) -> Grid:
-    """`report` is called often with the number of cells read so far."""
+def grid_of_rows(
+    rows: Iterator[Row], request: Request, report: Callable[[int], None], lines: Lines | None = None
+) -> Grid:
+    """`report` is often given the number of cells read. `lines` is where `rows` come from."""
     head = _head(rows, request.reading.skip_rows or 0)
     layout = find_layout(head, request)
     check_size(0, layout.width)
-    sample = [row for row in head[layout.first_data_row :] if len(row) >= layout.width - 1]
-    samples = _samples(sample, layout.width)
-    numeric = [_mostly_numbers(words) for words in samples]
-    decimal = request.reading.decimal or _voted_decimal(
-        [words for words, is_numeric in zip(samples, numeric, strict=True) if is_numeric]
-    )
     notes = _layout_notes(head, layout)
-    names = (
-        distinct_names(layout.header)
-        if layout.header
-        else _unwritten_names(head, layout, request, notes)
-    )
-    convert = [
-        is_numeric and name not in request.as_text and not any(map(is_code, words))
-        for name, is_numeric, words in zip(names, numeric, samples, strict=True)
+    written = layout.header or _unwritten_names(head, layout, request, notes)
+    names, first = distinct_names(written), head[layout.first_data_row :]
+    samples = _samples([row for row in first if len(row) >= layout.width - 1], layout.width)
+    numeric = [words for words in samples if _mostly_numbers(words)]
+    decimal = request.reading.decimal or _voted_decimal(numeric)
+    as_text = set(map(loosely, request.as_text))
+    columns = [
+        _Gathered(words, decimal, loosely(name) in as_text)
+        for name, words in zip(names, samples, strict=True)
     ]
 
-    body = _Body(chain(head[layout.first_data_row :], rows), layout, request.reading.separator)
-    del head, sample, samples
-    parts: list[list[Cells]] = [[] for _ in names]
-    count = 0
-    for part in body.parts():
-        flat = list(chain.from_iterable(part))
-        for at, column in enumerate(parts):
-            texts = flat[at :: layout.width]
-            column.append(_as_numbers(texts, decimal) if convert[at] else Cells.of_texts(texts))
-        count += len(part)
+    def whole_block() -> Block | None:
+        plain = [column.is_plain for column in columns]
+        return lines.block(plain, decimal) if lines else None
+
+    body, count = Body(layout, request.reading.separator), 0
+    for block in body.blocks(first, rows, whole_block):
+        for column, cells in zip(columns, block, strict=True):
+            column.add(cells)
+        count += len(block[0])
         check_size(count, layout.width)
         report(count * layout.width)
     if not count:
         raise Refusal("There is a row of names but no data below it. Check the file.")
 
-    parts.reverse()  # Each column's parts are freed as soon as they are joined.
-    columns = {name: joined(parts.pop()) for name in names}
-    columns = _without_margins(columns, layout, keep_all=bool(request.layouts))
+    named = {name: column.finish() for name, column in zip(names, columns, strict=True)}
+    named = _without_margins(named, layout, keep_all=bool(request.layouts))
     doubtful = ""
     if not decimal:
-        decimal, doubtful = choose_decimal([cells.words for cells in columns.values()], request)
+        decimal, doubtful = choose_decimal([cells.words for cells in named.values()], request)
     reading = request.reading.changed(
         decimal=decimal, header=layout.header is not None, skip_rows=layout.skip_rows
     )
-    return Grid(columns, reading, (*notes, *body.notes()), doubtful_number=doubtful)
+    return Grid(named, reading, (*notes, *body.notes()), doubtful_number=doubtful)
+
+
+class _Gathered:
+    """One column's cells, gathered a block at a time. Numbers do not keep their text."""
+
+    def __init__(self, sample: set[str], decimal: DecimalMark | None, as_text: bool) -> None:
+        self._decimal = decimal
+        self._numeric = not as_text and _mostly_numbers(sample) and not any(map(is_code, sample))
+        # Whole numbers all of one length may be codes, of which later ones start with a zero.
+        lengths = {len(word) if word.isdecimal() else 0 for word in sample}
+        self.is_plain = self._numeric and not (len(lengths) == 1 and min(lengths) > 3)
+        """Whether, so far, `float` alone has been enough to read it."""
+        self._parts: list[Cells] = []
+
+    def add(self, cells: Array | list[str]) -> None:
+        if not isinstance(cells, list):
+            self._parts.append(Cells.of_numbers(cells))
+        else:
+            self._parts.append(self._as_numbers(cells) if self._numeric else Cells.of_texts(cells))
+        self.is_plain &= self._parts[-1].codes is None
+
+    def finish(self) -> Cells:
+        parts, self._parts = self._parts, []
+        return joined(parts)
+
+    def _as_numbers(self, texts: list[str]) -> Cells:
+        """Cells in which all that is surely a number has become one."""
+        decimal, whole = self._decimal, "\0" + "\0".join(texts)
+        # `float` would accept 1_0, drop the zeros of 007, and misread a thousands mark.
+        if "_" in whole or _ZERO_FIRST.search(whole) or (not decimal and "." in whole):
+            return Cells.of_texts(texts)
+        plain = texts
+        if decimal == "," and whole.count("\0") == len(texts):
+            plain = whole[1:].replace(".", "?").replace(",", ".").split("\0")
+        values = array("d")
+        known: dict[str, float] = {}
+        remaining = map(float, map(known.get, plain, plain))
+        while len(values) < len(texts):
+            try:
+                values.extend(remaining)  # This keeps what it had added before an error.
+            except ValueError:
+                self.is_plain = False
+                value = parse_number(texts[len(values)].strip(), decimal) if decimal else math.nan
+                known[plain[len(values)]] = value
+                values.append(value)
+        numbers = np.frombuffer(values)
+        odd = ~(np.abs(numbers) < 10.0**EXACT_DIGITS)
+        return Cells.mixed(numbers, odd, map(texts.__getitem__, np.flatnonzero(odd).tolist()))
 
 
 def _head(rows: Iterator[Row], skipped: int) -> list[Row]:
@@ -128,28 +163,6 @@ def choose_decimal(columns: Sequence[Sequence[str]], request: Request) -> tuple[
     return "," if separator == ";" else ".", example
 
 
-def _as_numbers(texts: list[str], decimal: DecimalMark | None) -> Cells:
-    """Cells in which all that is surely a number has become one."""
-    whole = "\0" + "\0".join(texts)
-    # `float` is fast, but it would accept 1_0, drop the zeros of 007 and misread a thousands mark.
-    if "_" in whole or _ZERO_FIRST.search(whole) or (not decimal and "." in whole):
-        return Cells.of_texts(texts)
-    plain = texts
-    if decimal == "," and whole.count("\0") == len(texts):
-        plain = whole[1:].replace(".", "?").replace(",", ".").split("\0")
-    values: list[float] = []
-    remaining = map(float, plain)
-    while len(values) < len(texts):
-        try:
-            values.extend(remaining)  # This keeps what it had added before an error.
-        except ValueError:
-            word = texts[len(values)].strip()
-            values.append(parse_number(word, decimal) if decimal and word else math.nan)
-    numbers = np.array(values)
-    odd = ~(np.abs(numbers) < 10.0**EXACT_DIGITS)
-    return Cells.mixed(numbers, odd, (texts[at] for at in np.flatnonzero(odd).tolist()))
-
-
 def _layout_notes(head: list[Row], layout: Layout) -> list[str]:
     notes = []
     if title := [cell for row in head[: layout.skip_rows] for cell in row if cell.strip()]:
@@ -170,13 +183,13 @@ def _unwritten_names(
         if used <= len(names) <= layout.width:
             if request.trained.header:
                 notes.append("There is no header, so the columns were taken in training's order.")
-            return distinct_names([*names, *[""] * (layout.width - len(names))])
+            return [*names, *[""] * (layout.width - len(names))]
     if request.layouts:
         raise Refusal(
             f"These rows have no header and {counted(layout.width, 'column')}, but training had "
             f"{len(request.layouts[0])}: {listed(request.layouts[0], 20)}. Add a row of names."
         )
-    return distinct_names([""] * layout.width)
+    return [""] * layout.width
 
 
 def _without_margins(columns: dict[str, Cells], layout: Layout, keep_all: bool) -> dict[str, Cells]:
@@ -189,90 +202,3 @@ def _without_margins(columns: dict[str, Cells], layout: Layout, keep_all: bool) 
         return columns
     inner = list(columns.values())[empty.index(False) : len(empty) - empty[::-1].index(False)]
     return dict(zip(distinct_names([""] * len(inner)), inner, strict=True))
-
-
-class _Body:
-    """The data rows, all of one length, without blank rows, comments and closing remarks."""
-
-    def __init__(self, rows: Iterator[Row], layout: Layout, separator: str | None) -> None:
-        self._rows, self._layout, self._separator = rows, layout, separator
-        self._passed = layout.first_data_row
-        self._short: list[int] = []
-        self._skipped: list[str] = []
-
-    def parts(self) -> Iterator[list[Row]]:
-        size = max(200, CELLS_PER_PART // self._layout.width)
-        part = list(islice(self._rows, size))
-        while part:
-            following = list(islice(self._rows, size))
-            if len(following) < size:
-                part, following = self._without_foot(part + following), []
-            if tidy := part if self._is_regular(part) else list(self._mended(part)):
-                yield tidy
-            self._passed += len(part)
-            part = following
-
-    def _is_regular(self, part: list[Row]) -> bool:
-        if set(map(len, part)) != {self._layout.width} or self._layout.header in part:
-            return False
-        return all(row[0].strip() or extent(row) for row in part)
-
-    def _mended(self, part: list[Row]) -> Iterator[Row]:
-        width, header = self._layout.width, self._layout.header
-        for number, row in enumerate(part, self._passed + 1):
-            used = extent(row)
-            if not used:
-                continue
-            comment = len(row) != width and row[0].lstrip().startswith(COMMENT_MARKS)
-            if comment or (row == header and not any(map(is_value, row))):
-                self._skipped.append(row[0])
-                continue
-            if used > width or (len(row) < width and self._separator == SPACES):
-                raise Refusal(
-                    f"Row {number:,}, which starts {quoted(row[0])}, has {counted(used, 'cell')} "
-                    f"where the table has {counted(width, 'column')}. Mend that row, putting "
-                    "quotes round any cell that holds the separator, or choose another separator."
-                )
-            if len(row) < (extent(header) if header else width):
-                self._short.append(number)
-            yield row[:width] + [""] * (width - len(row))
-
-    def _without_foot(self, part: list[Row]) -> list[Row]:
-        """Drop a source, a remark or a row of totals from the table's end."""
-        end = len(part)
-        for at in range(len(part) - 1, max(0, len(part) - 30), -1):
-            if not extent(part[at]):
-                continue
-            if not self._is_foot(part, at):
-                break
-            end = at
-        self._skipped += [row[0] for row in part[end:] if extent(row)]
-        return part[:end]
-
-    def _is_foot(self, part: list[Row], at: int) -> bool:
-        row, layout = part[at], self._layout
-        first = row[0].strip()
-        if is_blank(first) or is_value(first) or layout.width == 1:
-            return False
-        if any(other and other[0].strip() == first for other in part[:at]):
-            return False
-        if _SUMS.fullmatch(first.rstrip(":")):
-            return True
-        if any(is_value(cell.strip()) for cell in row) and not _REMARK.match(first):
-            return False
-        alone, apart = extent(row) == 1, not extent(part[at - 1])
-        if len(row) != layout.width:
-            return alone or apart or bool(_REMARK.match(first))
-        return alone and (apart or layout.first_column_has_values or bool(_REMARK.match(first)))
-
-    def notes(self) -> Iterator[str]:
-        if self._skipped:
-            yield (
-                f"Skipped {counted(len(self._skipped), 'row')} of remarks, totals or repeated "
-                f"names, starting with {quoted(self._skipped[0])}."
-            )
-        if self._short:
-            yield (
-                f"Cells are absent from {counted(len(self._short), 'row')}, first row "
-                f"{self._short[0]:,}; the last columns count as missing there."
-            )

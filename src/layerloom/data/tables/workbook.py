@@ -81,10 +81,10 @@ def _choose_sheet(book: Any, shown: list[str], request: Request) -> tuple[str, A
         choices = listed(book.sheet_names, 20, "or")
         raise Refusal(f"There is no sheet {quoted(wanted)}. Choose {choices}.")
     if wanted is not None:
-        return wanted, book.get_sheet_by_name(wanted)
+        return wanted, book.get_sheet_by_name(wanted, load_merged_cells=False)
     sheets = {}
     for name in shown:
-        sheet = sheets[name] = book.get_sheet_by_name(name)
+        sheet = sheets[name] = book.get_sheet_by_name(name, load_merged_cells=False)
         expected = request.layouts and sheet.width >= len(request.layouts[-1]) and sheet.height > 1
         if expected or (sheet.width > 1 and sheet.height * sheet.width > FEW_CELLS):
             return name, sheet
