@@ -1,32 +1,36 @@
 """How long each lesson takes to open and to animate, and `Perceptron` beside scikit-learn's.
 
-Every part is opened in a process of its own, so none gains from another's imports. "Drawn" runs
-from asking for the Learn page to the part's first paint; the goal is 300 ms. "Ready" adds any wait
-for the engine or for sample data, with the kernels already compiled.
+Every part is opened in a fresh window in a process of its own. "Drawn" runs from the click to the
+first paint, and the goal is 300 ms; for the first part, the click is on the Learn page itself.
+"Ready" adds any wait for the engine or for sample data to load, with the kernels already compiled.
 """
 
+import os
 import subprocess
 import sys
 from statistics import median
+from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
 
 
 def time_part(lesson, number):
-    import pyqtgraph  # noqa: F401  The window has loaded it by the time anyone opens a lesson.
-
     from layerloom.gui.app import create_application
-    from layerloom.gui.document import Document
+    from layerloom.gui.window import MainWindow
 
-    application, document = create_application(), Document()
+    application = create_application()
     sys.setswitchinterval(0.001)
+    window = MainWindow()
+    window.setFixedSize(1280, 720)
+    window.show()
+    document = window.document
+    if lesson or number:
+        window.show_page("learn")
+    application.processEvents()
     began = perf_counter()
-    from layerloom.gui.lessons.page import LearnPage
-
-    page = LearnPage(document)
-    part = page.open(lesson, number)
-    page.resize(1280, 620)
-    page.show()
-    page.grab()
+    window.show_page("learn")
+    part = window.page("learn").open(lesson, number)
+    application.processEvents()
+    window.repaint()
     drawn = perf_counter() - began
     while document.jobs.running:
         application.processEvents()
@@ -78,5 +82,9 @@ if __name__ == "__main__":
     if len(sys.argv) > 1:
         time_part(*map(int, sys.argv[1:]))
     else:
-        time_lessons()
+        with TemporaryDirectory() as home:  # The window keeps away from the user's own settings.
+            os.environ.update({f"XDG_{kind}_HOME": home for kind in ("CONFIG", "DATA", "STATE")})
+            os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+            os.environ["QT_LOGGING_RULES"] = "default.warning=false"
+            time_lessons()
         time_perceptrons()

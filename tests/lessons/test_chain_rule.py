@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from layerloom import layers
-from layerloom.data.dataset import Samples
+from layerloom.data.dataset import Dataset, Samples
 from layerloom.data.encoding import ArrayInputs, Classes, Encoder, Numbers, Reconstruction
+from layerloom.data.recipe import Recipe
 from layerloom.engine.cpu.predictor import Predictor
 from layerloom.engine.weights import initial_weights
 from layerloom.errors import Refusal
@@ -36,7 +37,8 @@ def example_of(hidden, target=TARGETS[0], seed=0):
     y = {"classes": random.integers(0, 8, 4, np.int32), "numbers": random.random((4, 2), "f")}
     x = random.standard_normal((4, 3, 3), "f")
     samples = Samples(x, y.get(target.kind), np.arange(4), np.arange(0))
-    return Example.of(graph, weights, 0, samples, encoder), graph, weights
+    dataset = Dataset(Recipe(), encoder, samples, np.arange(0), x.__getitem__, "")
+    return Example.of(graph, weights, 0, dataset), graph, weights
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -56,7 +58,7 @@ def test_the_working_agrees_with_the_engine_and_with_finite_differences(seed):
             place = Place(number, source, int(random.integers(found.shape[1])))
             gradient = trace.gradient(place)
             assert trace.finite_difference(place) == pytest.approx(gradient, rel=1e-5, abs=1e-8)
-            for step in working.steps(example, trace, place):
+            for step in working.steps(example, 2, trace, place):
                 *terms, result = (value for _, _, value in step.lines)
                 join = {"added up": np.sum, "multiplied": np.prod}.get(step.lines[-1][1])
                 assert not join or join(terms) == pytest.approx(result)
@@ -74,7 +76,7 @@ def test_the_working_agrees_with_the_engine_and_with_finite_differences(seed):
         ([layers.BatchNorm()], "batch_norm_1 is not a plain dense layer"),
         ([layers.Dense(activation="softmax")], "dense_1 is not a plain dense layer"),
         ([layers.Dense(units=600)] * 2, "300,000 weights"),
-        ([layers.Dense(units=2)] * 5, "5 layers deep"),
+        ([layers.Dense(units=2)] * 12, "12 layers deep"),
     ],
 )
 def test_other_networks_are_refused_with_the_reason(hidden, reason):

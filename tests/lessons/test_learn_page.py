@@ -129,7 +129,7 @@ def test_a_hidden_layer_solves_xor(page, wait, units, solved):
 def test_the_rule_follows_the_loaded_table(page, wait, document, fruit):
     part = page.open(1, 2)
     wait()
-    assert part.outcome.inputs[0] == "<b>girth</b>"
+    assert part.outcome.inputs == ["<b>girth</b>", "shine"]
     assert part.outcome.mistakes[-1] == 0
     assert part.outcome.units == ["plum"]
     assert part.weights.values[0, 0] < 0
@@ -143,6 +143,7 @@ def test_the_rule_follows_the_loaded_table(page, wait, document, fruit):
 def test_descent_at_three_rates(page, number):
     part = page.open(2, number)
     assert part.path[0, 0] == 5
+    assert pixels_in(part.landscape, "accent") > 20
     for rate, verdict in (
         ("Too small", "slow"),
         ("Good", "the bottom:"),
@@ -151,7 +152,6 @@ def test_descent_at_three_rates(page, number):
         part.presets.set(rate)
         play_out(part)
         assert verdict in part.result.text()
-    assert pixels_in(part.landscape, "accent") > 20
 
 
 def test_backpropagation_to_a_clicked_weight_and_its_update(page, qtbot, wait):
@@ -162,7 +162,7 @@ def test_backpropagation_to_a_clicked_weight_and_its_update(page, qtbot, wait):
     while part.next.isEnabled():
         part.next.click()
     wait()
-    nudged, trainers, chain_rule = (float(row[2].replace("−", "-")) for row in part.sheet.rows)
+    *_, nudged, trainers, chain_rule = (float(row[2].replace("−", "-")) for row in part.sheet.rows)
     assert nudged == chain_rule == pytest.approx(trainers, rel=1e-3)
     assert chain_rule != 0
     part.update_one.click()
@@ -178,6 +178,8 @@ def test_backpropagation_uses_the_users_row_and_trained_weights(page, document, 
     part.row.setValue(7)
     expected = run.model.forward(fruit.samples.inputs(np.array([6])))[0]
     np.testing.assert_allclose(part.trace.h[-1], expected, atol=1e-5)
+    girth = fruit.cells(np.array([6]))["<b>girth</b>"][0]
+    assert part.sheet.rows[0][:2] == ("<b>girth</b>", f"{float(girth):g} →")
     part.source.set("bias")
     part.unit.set("unit 100")
     assert "the bias of unit 100" in part.result.text()

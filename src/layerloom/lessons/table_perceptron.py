@@ -8,6 +8,7 @@ from layerloom.data.dataset import Dataset
 from layerloom.data.encoding import Classes, TableInputs
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
+from layerloom.lessons.columns import plain_inputs
 from layerloom.lessons.perceptron_rule import Units, winners
 from layerloom.progress import Progress, quietly
 
@@ -28,19 +29,22 @@ class Outcome:
     rows: int
 
 
-def names_in(dataset: Dataset) -> tuple[list[str], list[str]]:
-    """Of the inputs and the classes."""
+def table_in(dataset: Dataset) -> tuple[TableInputs, list[str]]:
+    """Its inputs and the names of its classes."""
     inputs, target = dataset.encoder.inputs, dataset.encoder.target
     if not isinstance(inputs, TableInputs) or inputs.window or not isinstance(target, Classes):
         raise Refusal("The rule needs a table with a column of classes to predict.")
-    return inputs.feature_names, list(target.names)
+    return inputs, list(target.names)
 
 
 def train_on(dataset: Dataset, progress: Progress = quietly) -> Outcome:
-    (inputs, classes), samples = names_in(dataset), dataset.samples
+    """Bins are left out, so that each number column has one weight to read."""
+    (table, classes), samples = table_in(dataset), dataset.samples
     assert samples.y is not None
+    plain, names = plain_inputs(table), table.feature_names
+    inputs = [names[place] for place in plain]
     units = Units.zeros(len(classes), len(inputs))
-    x, unseen = samples.inputs(samples.train), samples.inputs(dataset.test)
+    x, unseen = (samples.x[np.ix_(rows, plain)] for rows in (samples.train, dataset.test))
     outcome = Outcome(inputs, [classes[each] for each in units.wanted], [], [], [], len(x))
     shuffle = np.random.default_rng(dataset.recipe.seed)
     for mistakes in units.train(x, samples.y[samples.train], 1.0, EPOCHS, shuffle):

@@ -1,12 +1,14 @@
 """A dense network and its data, with the names by which the backpropagation lesson calls things."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from layerloom.data.dataset import Samples
-from layerloom.data.encoding import Classes, Encoder, InputColumn, Numbers, TableInputs
+from layerloom.data.dataset import Dataset, Samples
+from layerloom.data.encoding import Classes, Encoder, InputColumn, Numbers, Raw, TableInputs
+from layerloom.data.recipe import Recipe
 from layerloom.data.steps import Scale
 from layerloom.engine import ops
 from layerloom.engine.graph import Graph
@@ -15,10 +17,13 @@ from layerloom.engine.weights import initial_weights
 from layerloom.errors import Refusal
 from layerloom.layers import Dense, Input, Output
 from layerloom.lessons.backpropagation import DenseLayer, Layers, Place, Trace
+from layerloom.lessons.columns import cells_behind, plain_inputs
 from layerloom.network.build import Built
 from layerloom.network.sketch import chain
+from layerloom.training.model import take_rows
 
-MOST_WEIGHTS, MOST_UNITS, MOST_LAYERS = 300_000, 2000, 5
+MOST_WEIGHTS, MOST_UNITS, MOST_LAYERS = 300_000, 2000, 12
+MOST_SHOWN = 6
 
 FLOWER_NETWORK = chain(
     [
@@ -43,11 +48,11 @@ class Example:
     samples: Samples
     input_names: list[str]
     output_names: list[str]
+    table: TableInputs | None
+    raw: Callable[[Array], Raw]
 
     @classmethod
-    def of(
-        cls, graph: Graph, kept: Mapping[str, Array], seed: int, samples: Samples, encoder: Encoder
-    ) -> "Example":
+    def of(cls, graph: Graph, kept: Mapping[str, Array], seed: int, dataset: Dataset) -> "Example":
         """Weights that are not in `kept` are those that training would start from."""
         if sum(weight.size for weight in graph.weights.values()) > MOST_WEIGHTS:
             raise Refusal(f"Your network has over {MOST_WEIGHTS:,} weights.")
@@ -55,18 +60,20 @@ class Example:
         if len(layers) > MOST_LAYERS or max(max(a.weights.shape) for a in layers) > MOST_UNITS:
             raise Refusal(f"Your network is over {MOST_LAYERS} layers deep or {MOST_UNITS:,} wide.")
         inputs = [f"input {number + 1}" for number in range(graph.source.size)]
+        encoder, table = dataset.encoder, None
         if isinstance(encoder.inputs, TableInputs) and not encoder.inputs.window:
-            inputs = encoder.inputs.feature_names
+            table, inputs = encoder.inputs, encoder.inputs.feature_names
         outputs = inputs
         if isinstance(encoder.target, Classes):
             outputs = list(encoder.target.names)
         elif isinstance(encoder.target, Numbers):
             outputs = list(encoder.target.columns)
-        return cls(layers, samples, inputs, outputs)
+        return cls(layers, dataset.samples, inputs, outputs, table, dataset.raw)
 
     @property
     def rows(self) -> int:
-        return len(self.samples.x if self.samples.y is None else self.samples.y)
+        x, y = self.samples.x, self.samples.y
+        return len(x) if y is None else min(len(x), len(y))
 
     def trace(self, row: int, layers: Layers) -> Trace:
         x, y = self.samples.inputs(np.array([row])).ravel().astype(float), self.samples.y
@@ -78,6 +85,26 @@ class Example:
             target = y[row].ravel()
         return Trace(layers, x, target.astype(float))
 
+    def hardest_row(self) -> int:
+        """Of the first few. A row that the network already gets right has no slopes to show."""
+        return max(range(min(self.rows, 40)), key=lambda row: self.trace(row, self.layers).loss)
+
+    def cells(self, row: int) -> list[str]:
+        """What the table holds behind each input."""
+        raw = self.raw(np.array([row])) if self.table else None
+        if self.table and isinstance(raw, Mapping):
+            return cells_behind(self.table, raw)
+        return [""] * len(self.input_names)
+
+    def shown_units(self, layer: int, followed: int) -> list[int]:
+        """The first few, among them the one being followed. Layer -1 is the inputs."""
+        count = len(self.unit_names(layer))
+        units = plain_inputs(self.table) if layer < 0 and self.table else list(range(count))
+        units = list(range(count)) if count <= MOST_SHOWN else units[:MOST_SHOWN]
+        if followed < count and followed not in units:
+            units = sorted([*units[: MOST_SHOWN - 1], followed])
+        return units
+
     def unit_names(self, layer: int) -> list[str]:
         """Layer -1 is the inputs."""
         if layer < 0:
@@ -85,6 +112,9 @@ class Example:
         if layer == len(self.layers) - 1:
             return self.output_names
         return [f"unit {number + 1}" for number in range(self.layers[layer].weights.shape[1])]
+
+    def is_bias(self, place: Place) -> bool:
+        return place.source == len(self.unit_names(place.layer - 1))
 
     def source_names(self, layer: int) -> list[str]:
         return self.unit_names(layer - 1) + ["bias"] * self.layers[layer].has_bias
@@ -116,7 +146,9 @@ def flowers() -> Example:
     species = Classes(column="species", names=("setosa", "versicolor", "virginica"))
     encoder = Encoder(inputs=TableInputs(columns=columns), target=species)
     samples = Samples(encoder.inputs.encode(_FLOWERS), _SPECIES, np.arange(6), np.arange(0))
-    return Example.of(Built(FLOWER_NETWORK).graph, {}, 0, samples, encoder)
+    raw = partial(take_rows, _FLOWERS)
+    dataset = Dataset(Recipe(), encoder, samples, np.arange(0), raw, fingerprint="flowers")
+    return Example.of(Built(FLOWER_NETWORK).graph, {}, 0, dataset)
 
 
 def liveliest(trace: Trace, layer: int) -> Place:

@@ -22,7 +22,7 @@ class Step:
     title: str
     sentence: str
     lines: Sequence[Line]
-    """The last is the result."""
+    """Except for the sample itself, the last is the result."""
     layer: int
     """Where the step takes place; -1 is the inputs."""
     finds: str
@@ -55,7 +55,7 @@ def _products(names: Sequence[str], a: Array, b: Array) -> list[Line]:
     return _terms(names, a * b, lambda i: f"{figure(a[i])} × {figure(b[i])}")
 
 
-def steps(example: Example, trace: Trace, place: Place) -> list[Step]:
+def steps(example: Example, row: int, trace: Trace, place: Place) -> list[Step]:
     units = followed_units(trace, place)
     forward = [step for at, unit in enumerate(units) for step in _forward(example, trace, at, unit)]
     backward = [
@@ -63,7 +63,15 @@ def steps(example: Example, trace: Trace, place: Place) -> list[Step]:
         for at in reversed(range(place.layer, len(units)))
         for step in _backward(example, trace, at, units[at])
     ]
-    return [*forward, _loss(example, trace), *backward, *_weight(example, trace, place)]
+    forward = [_sample(example, row, trace, place), *forward, _loss(example, trace)]
+    return [*forward, *backward, *_weight(example, trace, place)]
+
+
+def _sample(example: Example, row: int, trace: Trace, place: Place) -> Step:
+    cells, shown = example.cells(row), example.shown_units(-1, 0 if place.layer else place.source)
+    lines = [(example.input_names[i], cells[i] and f"{cells[i]} →", trace.x[i]) for i in shown]
+    sentence = "Its values become inputs x, scaled so that most lie between −2 and 2."
+    return Step("The sample", sentence, lines, -1, "")
 
 
 def _called(example: Example, layer: int, unit: int) -> str:
@@ -151,7 +159,7 @@ def _backward(example: Example, trace: Trace, at: int, unit: int) -> Iterator[St
 def _weight(example: Example, trace: Trace, place: Place) -> Iterator[Step]:
     at, unit, gradient = place.layer, place.unit, trace.gradient(place)
     h, source = _symbol(trace, at), example.source_names(at)[place.source]
-    is_bias = place.source == len(example.unit_names(at - 1))
+    is_bias = example.is_bias(place)
     w, fed = ("b", "always 1") if is_bias else ("w", source)
     sentence = (
         "A bias moves z one for one." if is_bias else "A weight moves z as much as its input."
@@ -170,7 +178,9 @@ def _weight(example: Example, trace: Trace, place: Place) -> Iterator[Step]:
     if abs(trace.z[at][unit]) < 10 * NUDGE and "relu" in trace.layers[at].activation:
         sentence += " This unit sits on ReLU's corner, where the slopes on the two sides differ."
     lines = [
-        ("Finite difference", f"{figure(rise)} / {figure(2 * NUDGE)}", rise / (2 * NUDGE)),
+        ("Change in L", "", rise),
+        (f"Change in {w}", "", 2 * NUDGE),
+        ("Finite difference", "their ratio", rise / (2 * NUDGE)),
         ("Chain rule", f"∂L/∂{w}", gradient),
     ]
     yield Step("The check", sentence, lines, at, "", True)

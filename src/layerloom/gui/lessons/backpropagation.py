@@ -90,7 +90,7 @@ class ChainRule(Part):
         graph, seed = document.built.graph, document.design.settings.seed
         whose = f"the weights of {run.name}" if run and kept else "untrained weights"
         note = f"This is a copy with {whose}. Updates stay in the lesson."
-        return Example.of(graph, kept, seed, dataset.samples, dataset.encoder), note
+        return Example.of(graph, kept, seed, dataset), note
 
     def _choose_network(self) -> None:
         self._wants_own = self.whose.value != "Example"
@@ -109,6 +109,7 @@ class ChainRule(Part):
         self.note.setText(note)
         with QSignalBlocker(self.row):
             self.row.setMaximum(self.example.rows)
+            self.row.setValue(self.example.hardest_row() + 1)
         self.trace = self.example.trace(self.row.value() - 1, self.example.layers)
         self.position = 0
         self._start_losses(self.trace)
@@ -143,7 +144,10 @@ class ChainRule(Part):
 
     def _use_trace(self, trace: Trace) -> None:
         at_the_end = self.position and not self.next.isEnabled()
-        self.trace, self.steps = trace, working.steps(self.example, trace, self.place)
+        self.trace, self.steps = (
+            trace,
+            working.steps(self.example, self.row.value() - 1, trace, self.place),
+        )
         last = len(self.steps) - 1
         self.go_to(last if at_the_end else min(self.position, last))
 
@@ -155,7 +159,8 @@ class ChainRule(Part):
         self.diagram.draw(*picture_of(self.example, trace, self.place, self.steps[: position + 1]))
         self._write_step()
         source, unit = self.source.value, self.unit.value
-        what = f"the bias of {unit}" if source == "bias" else f"the weight from {source} to {unit}"
+        is_bias = self.example.is_bias(self.place)
+        what = f"the bias of {unit}" if is_bias else f"the weight from {source} to {unit}"
         self.say(f"Following {what}, which is {figure(trace.weight(self.place))}.")
         if position == last and not (self._checked and self._checked[0] is trace):
             self.work(lambda _: (trace, trainers_gradients(trace)), self._compare)
@@ -174,7 +179,7 @@ class ChainRule(Part):
                 found = figure(self._checked[1][place.layer][place.source, place.unit], 5)
             rows.insert(-1, ("The app's trainer", "", found))
         heading = f"{self.position + 1} of {len(self.steps)}: {step.title}"
-        self.sheet.write(heading, step.sentence, rows)
+        self.sheet.write(heading, step.sentence, rows, summed=step.layer >= 0)
 
     def _update_one(self) -> None:
         trace, place, rate = self.trace, self.place, self.rate.value

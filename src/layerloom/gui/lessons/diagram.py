@@ -67,7 +67,7 @@ class Diagram(QWidget):
         self.update()
 
     def _margins(self) -> tuple[float, float]:
-        return min(self._left, 0.22 * self.width()), min(self._right, 0.18 * self.width())
+        return min(self._left, 0.25 * self.width()), min(self._right, 0.18 * self.width())
 
     def area_of(self, box: Box) -> QRectF:
         (left, right), (wide, tall) = self._margins(), self._box_size
@@ -121,13 +121,13 @@ class Diagram(QWidget):
                 painter.drawRoundedRect(area, radius, radius)
         font = QFont(self.font())
         squeeze = (area.width() - 6) / max(1, metrics.horizontalAdvance(box.text))
-        font.setPixelSize(round(self.fontInfo().pixelSize() * min(1, squeeze)))
+        font.setPixelSize(round(self.fontInfo().pixelSize() * (1 if box.bare else min(1, squeeze))))
         painter.setFont(font)
         painter.setPen(colour("muted" if box.bare else "text"))
         write(painter, middle.x(), middle.y(), box.text, CENTRE)
 
         painter.setFont(self.font())
-        cut, (left, right) = Qt.TextElideMode.ElideRight, self._margins()
+        cut, (left, right) = Qt.TextElideMode.ElideMiddle, self._margins()
         name = metrics.elidedText(box.left, cut, int(left - 6))
         write(painter, area.left() - 6, middle.y(), name, RIGHT)
         name = metrics.elidedText(box.right, cut, int(right - 6))

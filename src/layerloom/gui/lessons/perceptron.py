@@ -21,7 +21,7 @@ from layerloom.gui.widgets import button, label
 from layerloom.lessons import plane
 from layerloom.lessons.figures import figure
 from layerloom.lessons.perceptron_rule import CORNERS, GATES, GateLearner, Move
-from layerloom.lessons.table_perceptron import EPOCHS, Outcome, names_in, train_on
+from layerloom.lessons.table_perceptron import EPOCHS, Outcome, table_in, train_on
 from layerloom.network.model import Network
 from layerloom.progress import Progress
 
@@ -202,6 +202,7 @@ class YourTable(Part):
         self.player = self.control(Player(self._advance, self._rewind, interval=160))
         self.source = self.control(label(role="muted", wrap=True))
         self.weights = self.picture(HeatMap(title="Each class's weights"), 0, 0, rows=2)
+        self.weights.draw([], Axis(hidden=True), Axis(hidden=True))
         self.weights.cell_text = lambda row, column: figure(self.weights.values[row, column], 2)
         epochs = Axis("Epoch", 0.4, EPOCHS + 0.6, style="whole")
         self.mistakes = self.picture(Plot(epochs, title="Rows that needed an update"), 0, 1)
@@ -214,7 +215,7 @@ class YourTable(Part):
         dataset, reason = self.document.dataset, "No table is loaded."
         try:
             if dataset:
-                names_in(dataset)
+                table_in(dataset)
         except Refusal as refusal:
             dataset, reason = None, str(refusal)
 
@@ -224,9 +225,7 @@ class YourTable(Part):
             return train_on(dataset or load(SAMPLES["iris"].recipe, progress), progress)
 
         instead = f"{reason} So this is the Iris sample: three kinds of flower, measured."
-        self.source.setText(
-            "This is your table, scaled as on the Data page." if dataset else instead
-        )
+        self.source.setText("This is your table, with its numbers scaled." if dataset else instead)
         self.player.pause()
         self.player.ended, self.outcome = True, None
         self.say("Training…", "muted")
@@ -268,8 +267,6 @@ class YourTable(Part):
         share = f"{mistakes[-1]:,} of the {outcome.rows:,} training rows"
         text = f"In epoch {epochs}, {share} needed an update."
         if np.isfinite(right[-1]):
-            text += (
-                f" It then got {right[-1]:.1%} of the test rows right, which it never trains on."
-            )
+            text += f" It then got {right[-1]:.1%} of the unseen test rows right."
         self.say(text, "body" if mistakes[-1] else "good")
         return epochs < len(outcome.mistakes)

@@ -82,4 +82,4 @@ class Sheet(QWidget):
 
     @staticmethod
     def _fit(painter: QPainter, text: str, width: float) -> str:
-        return painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(width))
+        return painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(width))
