@@ -1,9 +1,12 @@
 """`layerloom`: the window, or one of the commands."""
 
+import os
 import sys
 from pathlib import Path
 
 from layerloom.cli import main as cli
+
+DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
 def main() -> int:
@@ -11,6 +14,9 @@ def main() -> int:
     names_a_file = len(words) == 1 and words[0] not in cli.COMMANDS and _is_openable(words[0])
     if words and not names_a_file:
         return cli.main(words)
+    if sys.platform == "linux" and not any(map(os.environ.get, DISPLAY_VARIABLES)):
+        cli.say("There is no display to open the window on. For commands, see `layerloom --help`.")
+        return cli.REFUSED
     from layerloom.gui import app
 
     return app.run(words[0] if words else None)

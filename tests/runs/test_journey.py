@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -26,7 +26,7 @@ def drop_file(studio, path):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(path))])
     for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(QPoint(600, 300), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS)
+        event = kind(QPointF(600, 300), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS)
         QApplication.sendEvent(studio.window, event)
     assert event.isAccepted()
     studio.settle()
@@ -37,10 +37,11 @@ def pixels(widget):
     return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., 2::-1].copy()
 
 
-def rows_drawn_in(widget, colour):
-    """For each column of pixels that has the colour, the lowest row that has it."""
-    near = (np.abs(pixels(widget) - np.array(QColor(colour).getRgb()[:3])) < 60).all(axis=-1)
-    return [np.flatnonzero(column)[-1] for column in near.T if column.any()]
+def is_drawn(plot, colour, x, y):
+    """Whether a curve of this colour passes within a few pixels of each point."""
+    near = (np.abs(pixels(plot) - np.array(QColor(colour).getRgb()[:3])) < 70).all(axis=-1)
+    places = [(round(at.x()), round(at.y())) for at in map(plot.pixel_of, x, y)]
+    return all(near[max(0, y - 3) : y + 4, max(0, x - 3) : x + 4].any() for x, y in places)
 
 
 def choose_target(studio, target):
@@ -74,21 +75,24 @@ def draw_two_dense_layers(studio):
 def train_and_watch(studio):
     page, document = studio.page, studio.document
     assert all(part.isVisible() for part in (page.editor, page.curves, page.inside))
-    page.inside.show_view("Weights")
     QTest.mouseClick(page.bar.step, LEFT)
     studio.settle()
+    wait_until(lambda: page.inside.view and page.inside.idle)
+    page.inside.show_view("Weights")
     wait_until(lambda: page.inside.idle)
-    early = pixels(page.inside.view)
+
+    def middle_of_the_heat_map():
+        return pixels(page.inside.view)[40:140, 180:320]
+
+    early = middle_of_the_heat_map()
     QTest.mouseClick(page.bar.train, LEFT)
     studio.settle()
     assert document.shown.snapshot.status == "finished"
-    wait_until(lambda: (pixels(page.inside.view) != early).any(axis=-1).mean() > 0.05, 20)
-
-    def the_drawn_loss_falls():
-        heights = rows_drawn_in(page.curves.loss, theme.colours.series[0])
-        return len(heights) > 100 and heights[-1] - heights[2] > 15
-
-    wait_until(the_drawn_loss_falls, 20)
+    wait_until(lambda: (middle_of_the_heat_map() != early).any(axis=-1).mean() > 0.2, 20)
+    history = document.shown.snapshot.history
+    epochs, losses = (history.column(name)[[0, 30, -1]] for name in ("epoch", "validation_loss"))
+    assert losses[1] < 0.9 * losses[0]
+    wait_until(lambda: is_drawn(page.curves.loss, theme.colours.series[1], epochs, losses), 20)
     return document.shown
 
 

@@ -2,6 +2,8 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -73,6 +75,18 @@ def test_refusals_are_short_and_write_nothing(train, tmp_path, capsys, options, 
     assert reason in said.err
     assert (said.out, said.err.count("\n")) == ("", 1)
     assert not list(tmp_path.iterdir())
+
+
+def test_commands_side_by_side_keep_each_others_runs(tmp_path, unbroken):
+    def keep_often(number):
+        disk = saving.ProjectOnDisk(tmp_path / "out.loom")
+        for _ in range(3):
+            disk.keep(replace(unbroken, id=str(number), checkpoints=()))
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(keep_often, range(3)))
+    names = [run.name for run in open_project(tmp_path / "out.loom").runs]
+    assert sorted(names) == ["Run 1", "Run 2", "Run 3"]
 
 
 def test_a_file_that_is_no_project_is_not_replaced(train, tmp_path):

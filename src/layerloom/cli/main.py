@@ -18,6 +18,7 @@ COMMANDS = {
     "evaluate": "score a project on its test rows, or on other data",
     "predict": "write a project's answers for new data as CSV",
     "export": "write a project's weights, ONNX model or source code",
+    "download": "fetch MNIST or Fashion-MNIST, and print where it lies",
 }
 """Each is a module here with `add_arguments(parser)` and `run(arguments)`."""
 

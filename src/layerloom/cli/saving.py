@@ -1,9 +1,12 @@
 """Training on the command line. It saves as it goes, so that `resume` can finish the run."""
 
+import os
 import shlex
 import signal
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from threading import Event, current_thread, main_thread
 from time import monotonic
@@ -30,18 +33,22 @@ class ProjectOnDisk:
         self._stamp = stamp_of(path)
         self.project = open_project(path) if self._stamp or must_exist else Project()
 
-    def keep(self, run: Run) -> None:
-        """Save the run as the project's latest."""
-        if stamp_of(self.path) not in (self._stamp, None):
-            self.project = open_project(self.path)
-        design, runs = self.project.design, self.project.runs
-        # A design that was edited in the window and never trained exists nowhere else.
-        if not design.network.nodes or any(design == each.design for each in runs):
-            design = run.design
-        others = tuple(each for each in runs if each.id != run.id)
-        self.project = Project(design, with_run(others, run))
-        save_project(self.project, self.path)
-        self._stamp = stamp_of(self.path)
+    def keep(self, run: Run) -> Run:
+        """Save the run as the project's latest, and return it under the name it has there."""
+        with _taking_turns(self.path.resolve().parent):
+            if stamp_of(self.path) not in (self._stamp, None):
+                self.project = open_project(self.path)
+            design, runs = self.project.design, self.project.runs
+            # A design that was edited in the window and never trained exists nowhere else.
+            if not design.network.nodes or any(design == each.design for each in runs):
+                design = run.design
+            names = {each.id: each.name for each in runs}
+            run = replace(run, name=names.get(run.id) or next_name(runs))
+            others = tuple(each for each in runs if each.id != run.id)
+            self.project = Project(design, with_run(others, run))
+            save_project(self.project, self.path)
+            self._stamp = stamp_of(self.path)
+        return run
 
 
 def train_into(disk: ProjectOnDisk, design: Design, dataset: Dataset, start: Start) -> None:
@@ -58,8 +65,7 @@ def train_into(disk: ProjectOnDisk, design: Design, dataset: Dataset, start: Sta
                 due = began + max(SECONDS_BETWEEN_SAVES, (monotonic() - began) / SAVING_SHARE)
             step, total = next(slices), trainer.total_steps
             progress(step / total, countdown.describe(step, total, trainer.steps_per_epoch))
-        run = session.record()
-        disk.keep(run)
+        run = disk.keep(session.record())
     if run.snapshot.status == "unfinished":
         command = shlex.join(["layerloom", "resume", str(disk.path)])
         raise KeyboardInterrupt(f"{outcome_text(run)}, and saved. To finish it: {command}")
@@ -69,8 +75,7 @@ def train_into(disk: ProjectOnDisk, design: Design, dataset: Dataset, start: Sta
 
 
 def score_and_report(disk: ProjectOnDisk, run: Run, dataset: Dataset) -> None:
-    run = scored(run, dataset, terminal_progress())
-    disk.keep(run)
+    run = disk.keep(scored(run, dataset, terminal_progress()))
     print(f"{run.name} is saved in {disk.path}. {outcome_text(run)}.")
     if verdict := run.scores.get("verdict"):
         print(verdict)
@@ -95,3 +100,17 @@ def _noticing_interruptions() -> Iterator[Event]:
     finally:
         for each, handler in before.items():
             signal.signal(each, handler)
+
+
+@contextmanager
+def _taking_turns(folder: Path) -> Iterator[None]:
+    """Commands that train into one project side by side must not save over each other's runs."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):  # Some network drives cannot lock.
+                descriptor = os.open(folder, os.O_RDONLY)
+                stack.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield

@@ -182,7 +182,9 @@ def _write_moment(
     if state is not None:
         names = {id(array): name for name, array in reversed(state.items())}
         stored = {name: names[id(array)] for name, array in state.items()}
-        _write_arrays(archive, f"{folder}/state", {name: state[name] for name in names.values()})
+        # One file each: safetensors holds the interpreter's lock, and so the window, as it copies.
+        for name in names.values():
+            _write_arrays(archive, f"{folder}/state/{name}", {name: state[name]})
     return SavedMoment(
         **{name: getattr(snapshot, name) for name in _PLAIN_MOMENT_FIELDS}, state=stored
     )
@@ -202,7 +204,8 @@ def _read_moment(
     )
     if saved.state is None:
         return snapshot, None
-    arrays = _read_arrays(archive, f"{folder}/state")
+    names = set(saved.state.values())
+    arrays = {name: _read_arrays(archive, f"{folder}/state/{name}")[name] for name in names}
     return snapshot, {name: arrays[stored] for name, stored in saved.state.items()}
 
 

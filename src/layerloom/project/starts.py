@@ -52,7 +52,8 @@ def choose_start(
     same_rows = parent.design.recipe == dataset.recipe
     if parent.state and same_rows and same_layers(parent.design.network, design.network):
         if parent.id == parent.whole_id and old.changed(learning_rate=new.learning_rate) == new:
-            return Start("resume", f"Resumes {parent.name}", parent)
+            rate = f" with rate {new.learning_rate:g}" if old != new else ""
+            return Start("resume", f"Resumes {parent.name}{rate}", parent)
         if _fits_checkpoint(old, new, parent):
             return Start("branch", f"Branches from {parent.name}", parent, inherited=seen)
     weights = weights_that_fit(parent.model.built, parent.snapshot.weights, built)

@@ -68,7 +68,7 @@ def outcome_text(run: Run) -> str:
     if snapshot.status == "unfinished":
         return f"Stopped at epoch {epoch} of {snapshot.total_steps // snapshot.steps_per_epoch:,}"
     if snapshot.status == "diverged":
-        return f"Diverged in epoch {snapshot.step // snapshot.steps_per_epoch + 1:,}"
+        return "Diverged"
     text = "Finished" if snapshot.status == "finished" else "Stopped early, after"
     text += f" {epoch} epoch{'s' * (epoch != '1')}"
     best = _kept_epoch(run)

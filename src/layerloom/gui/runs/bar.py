@@ -115,7 +115,7 @@ class TrainingBar(QFrame):
         if shown and diverged:
             self.go_back.setText(f"Go back with rate {shown.design.settings.learning_rate / 10:g}")
         if idle:
-            start = training.next_start()
+            start = training.next_start
             afresh = "; Reset to start fresh" if start.kind == "keep" else ""
             self.next.say("" if diverged else start.description + afresh)
         elif active and not same_layers(active.design.network, document.network):

@@ -45,6 +45,8 @@ class TrainingControl(QObject):
         self.paced = preferences().value("paced", True) in (True, "true")
         self.active: Run | None = None
         """The run that is training or paused, as it lately stood."""
+        self.next_start = Start()
+        """What Train would do now, if nothing is training."""
         self.progress_text = ""
         self._worker: Worker | None = None
         self._session: Session | None = None
@@ -63,7 +65,7 @@ class TrainingControl(QObject):
         document.settings_changed.connect(self._follow_the_rate)
         document.shown_changed.connect(self._follow_the_user)
         document.history_changed.connect(self._announce)
-        document.dataset_changed.connect(self._announce)
+        document.dataset_changed.connect(self._follow_the_data)
         self._announce()
 
     @property
@@ -82,10 +84,9 @@ class TrainingControl(QObject):
         if self.state != "idle":
             return "Pause" if self.state == "training" else "Resume"
         verbs = {"fresh": "Train", "keep": "Train on", "branch": "Branch", "resume": "Resume"}
-        return verbs[self.next_start().kind]
+        return verbs[self.next_start.kind]
 
-    def next_start(self) -> Start:
-        """What Train would do now."""
+    def _foresee(self) -> Start:
         document = self._document
         if not document.dataset or document.built.problem:
             return Start(description="")
@@ -319,6 +320,14 @@ class TrainingControl(QObject):
                 self.stop()
         self._announce()
 
+    def _follow_the_data(self) -> None:
+        """With other data open, Train should not mean going on with the old."""
+        if self.state == "paused" and self._document.dataset is not self._dataset:
+            self.stop()
+        self._announce()
+
     def _announce(self) -> None:
+        if self.state == "idle":
+            self.next_start = self._foresee()
         self.commands.update(has_weights=self._document.shown is not None)
         self.changed.emit()

@@ -74,10 +74,10 @@ class RunsPanel(QWidget):
         column.addLayout(row)
         splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         for part, view in ((top, self.list), (self.differences, self.differences)):
-            view.setStyleSheet("QTreeView { border: none; }")
+            view.setStyleSheet("QTreeView { border: none; } QTreeView::item { padding: 3px; }")
             view.setMinimumHeight(48)
             splitter.addWidget(part)
-        splitter.setSizes([600, 400])
+        splitter.setSizes([520, 480])
         self._pages = QStackedLayout(self)
         self._pages.addWidget(
             EmptyState("No runs yet", "Press Train. Each run is kept here, to compare with others.")

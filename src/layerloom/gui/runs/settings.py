@@ -1,7 +1,7 @@
 """The training settings, the commonest first. Those that would have no effect are hidden."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from layerloom.data.encoding import Signature
 from layerloom.gui.document import Document
@@ -13,7 +13,7 @@ from layerloom.training.settings import Settings
 
 GROUPS = {
     "": ("epochs", "batch_size", "learning_rate", "optimiser", "loss", "seed"),
-    "Schedule": ("schedule", "warm_up", "final_rate", "steps_per_epoch"),
+    "Over time": ("schedule", "warm_up", "final_rate", "steps_per_epoch"),
     "Against overfitting": (
         "keep_best", "patience", "weight_decay", "l1", "l2", "averaging", "flip", "shift",
     ),
@@ -60,6 +60,13 @@ class SettingsPanel(QScrollArea):
             layout.addWidget(form)
             self.forms.append(form)
         self.fields = {name: field for form in self.forms for name, field in form.fields.items()}
+        # Each form would otherwise choose a width of its own for its titles.
+        titles = [
+            t for form in self.forms for t in form.findChildren(QLabel) if t is not form.problem
+        ]
+        widest = max(title.sizeHint().width() for title in titles)
+        for title in titles:
+            title.setMinimumWidth(widest)
         layout.addSpacing(6)
         layout.addWidget(self.suggest)
         layout.addStretch()
