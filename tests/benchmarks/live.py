@@ -135,9 +135,7 @@ class Bench:
 
 
 def speeds(bench, names, seconds, rounds, view):
-    print(
-        f"{'network':8}{'view':12}{'headless':>12}{'watched':>12}{'kept':>7}{'redraws/s':>11}{'p99 ms':>8}"
-    )
+    print("network view            headless     watched   kept  redraws/s  p99 ms")
     for name in names:
         design, dataset = prepare(*NETWORKS[name])
         bench.load(design, dataset)

@@ -153,7 +153,7 @@ def test_dead_and_saturated_units_are_counted():
         ([Dense(units=8, initialiser="zeros")], {}, "dead", "initialiser"),
         (
             [Dense(units=32)] * 2,
-            {"learning_rate": 1.0, "keep_best": False},
+            {"learning_rate": 0.3, "keep_best": False},
             "dead",
             "learning rate",
         ),
@@ -176,16 +176,17 @@ def test_overfitting_needs_validation_to_worsen_while_training_improves():
     run = trained(data, epochs=1)
     epochs = np.arange(1.0, 61)
 
-    def verdict(held_out):
+    def verdict(held_out, rows=100):
         loss = np.exp(-epochs / 15)
         table = np.column_stack(
             [epochs, epochs, epochs, loss, 1 - loss, held_out, 1 - held_out / 2]
         )
         snapshot = replace(run.snapshot, history=History(table), best_epoch=20)
-        return health.overfitting(snapshot, run.design.settings)
+        return health.overfitting(snapshot, run.design.settings, rows)
 
     falling = np.exp(-epochs / 8) + 0.3
-    assert "since epoch 20" in verdict(falling + np.maximum(0, epochs - 20) / 100)
+    assert "after epoch 20" in verdict(falling + np.maximum(0, epochs - 20) / 100)
     assert not verdict(falling)
-    assert not verdict(falling + 0.4 * (epochs == 60))
+    assert not verdict(falling + np.maximum(0, epochs - 20) / 100, rows=8)
+    assert not verdict(falling + 0.3 * (epochs == 60))
     assert not verdict(np.full(60, np.nan))

@@ -93,6 +93,16 @@ def test_curves_overlay_compared_runs_and_notice_an_edited_network(qtbot, docume
     assert "different network" in curves.note.text()
 
 
+def test_a_runaway_batch_does_not_flatten_the_loss(qtbot, document, curves):
+    run = trained(sample("curve"), Dense(units=8))
+    history = run.snapshot.history
+    history = replace(history, batches=np.vstack([history.batches, [20, 1e26]]))
+    present(document, replace(run, snapshot=replace(run.snapshot, history=history)), None)
+    settle(qtbot, curves)
+    assert curves.loss.frame.y_span[1] < 10
+    assert drawn_at(curves.loss, 10, history.column("validation_loss")[9], 1)
+
+
 REPEATED = Block(network=chain([BlockInput(), Dense(units=4), BlockOutput()]), repeat=2)
 ATTENDING = [Embedding(size=8), MultiHeadAttention(heads=2, causal=True)]
 CONVOLVING = [Conv2D(filters=3), MaxPool2D(), Conv2D(filters=4), Flatten()]
@@ -221,7 +231,24 @@ def test_findings_reach_the_canvas_and_leave_with_their_cause(qtbot, document, i
     assert document.hints
     document.show(None)
     settle(qtbot, inside)
-    assert document.hints == {} and not inside.findings.isVisible() and inside.empty.isVisible()
+    assert document.hints == {} and "dead" not in inside.findings.text()
+
+
+def test_before_training_the_edited_network_is_previewed(qtbot, document, inside):
+    data = sample("moons")
+    document.reset(design_for(data, Dense(units=3)))
+    settle(qtbot, inside)
+    assert inside.empty.isVisible()
+    document.set_dataset(data)
+    settle(qtbot, inside)
+    assert len(inside.view.units.tiles) == 3 and "Untrained" in inside.findings.text()
+    assert like(marks_area(inside.view.surface), 1).sum() > 500
+    document.edit_network(design_for(data, Dense(units=5)).network, "Widen")
+    settle(qtbot, inside)
+    assert len(inside.view.units.tiles) == 5
+    document.edit_network(design_for(data, Conv2D()).network, "Break")
+    settle(qtbot, inside)
+    assert inside.empty.isVisible() and not inside.findings.isVisible()
 
 
 def test_a_costly_redraw_rests_in_training_but_not_for_the_user(qtbot, document):

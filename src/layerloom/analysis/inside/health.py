@@ -15,10 +15,11 @@ MOST_ROWS, FEWEST_ROWS, OPERATIONS = 256, 8, 600_000_000
 FEWEST_SIGHTINGS = 64
 """A unit that was seen less often than this may only have been unlucky."""
 NUMBERS_AT_ONCE = 1_000_000
-DEAD, SATURATED = 0.75, 0.5
-"""The shares of a layer's units that earn a warning. Healthy ReLU layers lose up to half."""
+DEAD, SATURATED = 0.6, 0.5
+"""The shares of a layer's units that earn a warning. Healthy ReLU layers lose some too."""
 VANISHING = 1e-3
 EXPLODING = 1e3
+STUCK_LOSS = 0.1
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def check(
     symptoms = [found for layer in idle if (found := _idle_symptom(layer, snapshot))]
     # Dead units stop the gradient too, and are the better explanation.
     if not any(symptom.kind == "dead" for symptom in symptoms):
-        symptoms += _vanishing(gradients)
+        symptoms += _vanishing(gradients, snapshot)
     largest = max(gradients, key=gradients.__getitem__, default=watched.parts[-1])
     if snapshot.status == "diverged" or gradients.get(largest, 0) > EXPLODING:
         message = (
@@ -62,7 +63,8 @@ def check(
             "Lower the learning rate, or clip the gradients."
         )
         symptoms.insert(0, Symptom(largest, "exploding", message))
-    if message := overfitting(snapshot, settings):
+    held_out = len(watched.dataset.samples.validation) if watched.dataset else 0
+    if message := overfitting(snapshot, settings, held_out):
         symptoms.append(Symptom(watched.parts[-1], "overfitting", message))
     return Health(gradients, idle, symptoms)
 
@@ -136,10 +138,17 @@ def _idle_symptom(idle: Idle, snapshot: Snapshot) -> Symptom | None:
     return Symptom(idle.part, idle.kind, message)
 
 
-def _vanishing(sizes: dict[Part, float]) -> list[Symptom]:
+def _vanishing(sizes: dict[Part, float], snapshot: Snapshot) -> list[Symptom]:
     if not sizes:
         return []
     largest = max(sizes, key=sizes.__getitem__)
+    # With no gradient anywhere, the network is either perfect or stuck.
+    if not sizes[largest] and (snapshot.history.column("loss")[-1:] > STUCK_LOSS).any():
+        message = (
+            "No gradient reached it at the last step, so learning has stopped: a layer's units "
+            "have all died. Lower the learning rate, or use leaky ReLU."
+        )
+        return [Symptom(largest, "vanishing", message)]
     faint = [part for part in sizes if sizes[part] < VANISHING * sizes[largest]]
     # Only a gradient that is lost on the way back counts, not one that is small at the end.
     if not faint or faint[0].output.serial > largest.output.serial:
@@ -158,27 +167,25 @@ def _vanishing(sizes: dict[Part, float]) -> list[Symptom]:
     return [Symptom(faint[0], "vanishing", message)]
 
 
-def overfitting(snapshot: Snapshot, settings: Settings) -> str:
+def overfitting(snapshot: Snapshot, settings: Settings, validation_rows: int = 0) -> str:
     """A sentence if validation has clearly worsened while training went on improving."""
-    column = snapshot.history.column
-    loss, held_out, score = column("loss"), column("validation_loss"), column("validation_score")
-    window = max(2, len(loss) // 10)
-    if len(loss) < 3 * window or not np.isfinite(held_out).all():
+    history = snapshot.history
+    window = max(2, len(history.epochs) // 10)
+    if len(history.epochs) < 3 * window or not np.isfinite(history.epochs).all():
         return ""
-
-    def smooth(values: ops.Array) -> ops.Array:
-        return np.convolve(values, np.ones(window) / window, "valid")
-
-    loss, held_out, score = smooth(loss), smooth(held_out), smooth(score)
+    loss, held_out, score, held_out_score = (
+        np.convolve(history.column(name), np.ones(window) / window, "valid")
+        for name in ("loss", "validation_loss", "score", "validation_score")
+    )
     best = int(held_out.argmin())
-    # A loss near zero can double on one row, so the rise must be large beside the first loss too.
-    risen = held_out[-1] - held_out[best] > max(0.2 * held_out[best], 0.1 * held_out[0])
-    apart = loss[-1] < 0.8 * loss[best] and held_out[-1] > 1.5 * loss[-1]
-    if not (risen and apart and score[-1] < score.max() - 0.01):
+    parted = held_out[-1] > 1.2 * held_out[best] and loss[-1] < 0.8 * loss[best]
+    # A few confident mistakes can multiply a small loss, so the scores must differ by more rows.
+    noise = max(0.05, 4 / validation_rows) if validation_rows else 0.2
+    if not parted or score[-1] - held_out_score[-1] < noise:
         return ""
-    kept = " The best epoch's weights are kept." if settings.keep_best else ""
+    kept = " That epoch's weights are kept." if settings.keep_best else ""
     return (
-        f"The network is overfitting: validation loss has risen since epoch {snapshot.best_epoch} "
-        "while training loss fell, so it is learning the rows by heart. Add dropout, use fewer "
-        f"units or epochs, or get more rows.{kept}"
+        f"Overfitting after epoch {snapshot.best_epoch}: validation loss rose while training loss "
+        f"fell, as the network learnt its rows by heart.{kept} To do better, add dropout, use "
+        "fewer units, or get more rows."
     )

@@ -1,6 +1,7 @@
 """What a network answers everywhere, when it has only one or two inputs."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from layerloom.training.records import Weights
 
 MOST_POINTS = 600
 MOST_UNITS = 24
+NUMBERS_AT_ONCE, MOST_OPERATIONS = 1_000_000, 4_000_000_000
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,11 @@ class Plane:
         name = column.name if column else f"Input {number + 1}"
         return Side(name, low - margin, high + margin, (), bool(column and column.kind == "date"))
 
+    def affordable(self, cells: int) -> int:
+        """A large network gets a coarser grid."""
+        most = (MOST_OPERATIONS / self._watched.graph.operations) ** (1 / len(self.sides))
+        return max(8, min(cells, int(most)))
+
     def _grid(self, cells: int) -> Array:
         """Encoded samples at the middle of every cell, with the first input changing fastest."""
         if cells not in self._grids:
@@ -100,8 +107,12 @@ class Plane:
 
     def units(self, weights: Weights, part: Part, cells: int) -> Array:
         """The same for each of a layer's first units, along the first axis."""
-        (values,) = self._watched.compute(weights, [part.output], self._grid(cells))
-        first = values.reshape(len(values), -1)[:, :MOST_UNITS]
+        grid, compute = self._grid(cells), self._watched.compute
+        pieces = np.array_split(grid, ceil(len(grid) * part.output.size / NUMBERS_AT_ONCE))
+        results = (
+            compute(weights, [part.output], x)[0].reshape(len(x), part.output.size) for x in pieces
+        )
+        first = np.concatenate([values[:, :MOST_UNITS].copy() for values in results])
         return first.T.reshape(-1, *[cells] * len(self.sides))
 
 

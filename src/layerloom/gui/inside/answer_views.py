@@ -99,7 +99,8 @@ class _PlaneView(View):
     def work_out(self, focus: Focus, progress: Progress) -> tuple[_Backdrop, Array, Array]:
         if not self._backdrop or self._backdrop.watched is not focus.watched:
             self._backdrop = _Backdrop(focus.watched)
-        plane, (fine, rough) = self._backdrop.plane, self.cells(focus.live)
+        plane = self._backdrop.plane
+        fine, rough = map(plane.affordable, self.cells(focus.live))
         answers = plane.answers(focus.weights, fine)
         return self._backdrop, answers, plane.units(focus.weights, focus.part, rough)
 

@@ -110,22 +110,25 @@ class CurvesPanel(Paper):
         backdrop = Line(batches[:, 0], batches[:, 1], "Training batches", TRAINING, faint=True)
         marks, self.loss.keys = _curves(run, others, "loss")
         same_loss = all(_loss_name(other) == _loss_name(run) for other in others)
-        name = _loss_name(run) if same_loss else "Loss"
-        self.loss.draw([backdrop, *marks], epochs, Axis(name, None if log else 0, log=log), "Loss")
+        name = f"Loss ({_loss_name(run)})" if same_loss else "Loss"
+        axis = Axis(name, log=True) if log else Axis(name, 0, _ceiling(backdrop, marks))
+        self.loss.draw([backdrop, *marks], epochs, axis)
 
         marks, self.score.keys = _curves(run, others, "score")
         lines = [mark.y for mark in marks if isinstance(mark, Line) and len(mark.y)]
         if classifies:
-            axis = Axis("Accuracy", style="percent", low=None if lines else 0)
+            axis = Axis("Accuracy", style="percent")
         else:
             # R² starts far below zero, which would flatten all that follows.
             recovered = lines and all(y[-1] > 0 for y in lines) and min(map(min, lines)) < 0
             axis = Axis("R²", low=0 if recovered else None)
-        self.score.draw(marks, epochs, axis, axis.label)
+        self.score.draw(marks, epochs, axis)
 
 
-def _progress(run: Run) -> tuple[int, int]:
-    return run.snapshot.step, len(run.snapshot.history.epochs)
+def _progress(run: Run) -> tuple[float, float, int]:
+    """Changes when the curves gain a point."""
+    history = run.snapshot.history
+    return history.batches[-1:, 0].sum(), history.epochs[-1:, 0].sum(), len(run.rate_changes)
 
 
 def _curves(run: Run, others: list[Run], column: str) -> tuple[list[Mark], list[Key]]:
@@ -158,6 +161,13 @@ def _curves(run: Run, others: list[Run], column: str) -> tuple[list[Mark], list[
     return marks, own + keys
 
 
+def _ceiling(batches: Line, marks: list[Mark]) -> float | None:
+    """Where to cut the loss axis if some batches shot up so far as to flatten all else."""
+    usual = np.concatenate([batches.y[:1], *(mark.y for mark in marks if isinstance(mark, Line))])
+    limit = 2 * float(usual[np.isfinite(usual)].max(initial=0))
+    return limit if limit and (batches.y > limit).any() else None
+
+
 def _validates(run: Run) -> bool:
     """Before the first epoch ends there is no telling, and nearly every run does."""
     return not np.isnan(run.snapshot.history.column("validation_loss")[:1]).any()
@@ -178,14 +188,15 @@ def _loss_name(run: Run) -> str:
     loss = run.design.settings.loss
     if loss == "automatic":
         loss = "cross_entropy" if isinstance(run.encoder.target, Classes) else "squared_error"
-    return choice_text(loss).capitalize().replace("Cross ", "Cross-")
+    return choice_text(loss).replace("cross ", "cross-")
 
 
 def _standing(run: Run) -> str:
     """The figures of the epoch whose weights the run holds."""
     snapshot, epochs = run.snapshot, run.snapshot.history.column("epoch")
     if not len(epochs):
-        return ""
+        losses = snapshot.history.batches[-1:, 1].tolist()
+        return "".join(f"Epoch 1: training loss {number_text(loss, 3)}" for loss in losses)
     ended = snapshot.status in ("finished", "stopped_early")
     kept = ended and run.design.settings.keep_best and snapshot.best_epoch in epochs
     row = int(np.searchsorted(epochs, snapshot.best_epoch)) if kept else -1

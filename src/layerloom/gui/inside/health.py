@@ -39,13 +39,14 @@ class HealthView(View):
         # Whole powers of ten keep the axis still while the gradients flutter.
         powers = np.log10(known) if len(known) else np.zeros(1)
         low, high = 10 ** np.floor(powers.min() - 1), 10 ** np.ceil(powers.max() + 0.2)
+        names = tuple(p.name + ": zero" * (not size) for p, size in result.gradients.items())
         self.gradients.draw(
             _bars(sizes, [part in ill for part in result.gradients]),
             Axis("Root mean square", low, high, log=True),
-            Axis(names=tuple(part.name for part in result.gradients), reverse=True),
+            Axis(names=names, reverse=True, hidden=not names),
             "Gradient size" if len(sizes) else "Gradients show once a step is taken",
         )
-        title = "Dead or saturated units"
+        title = " or ".join(sorted({one.kind for one in result.idle})).capitalize() + " units"
         if not result.idle:
             title = "No units to check" if focus.watched.dataset else "Load the data to check units"
         self.idle.draw(
@@ -55,7 +56,7 @@ class HealthView(View):
             ),
             Axis("Share of units", 0, 1, style="percent"),
             Axis(
-                names=tuple(f"{one.part.name}: {one.count:,} {one.kind}" for one in result.idle),
+                names=tuple(one.part.name for one in result.idle),
                 reverse=True,
                 hidden=not result.idle,
             ),

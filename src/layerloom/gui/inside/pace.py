@@ -6,8 +6,7 @@ on all of them. Each live view therefore rests after a redraw, for longer the lo
 
 from collections import deque
 from collections.abc import Callable
-from statistics import median
-from time import perf_counter
+from time import perf_counter, process_time, thread_time
 from typing import Any
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer
@@ -20,6 +19,9 @@ from layerloom.progress import Progress
 BUDGET = 0.07
 """The share of wall time for all that is live: analysis, drawing and painting."""
 CURVES, VIEW, HEALTH, DRIFT = (BUDGET * share for share in (0.32, 0.53, 0.12, 0.03))
+RESTING, SPARE_TIME = 0.45, 7
+"""A run that is slowed for watching uses less than this share of a core. Redrawing costs it
+nothing, so the budget is then this many times larger."""
 
 
 class Pace(QObject):
@@ -41,8 +43,10 @@ class Pace(QObject):
         self._share, self._shortest_rest = share, shortest_rest
         self._wanted = self._urgent = False
         self._job: Job | None = None
-        self._costs = deque([0.0, 0.0], maxlen=3)
-        self._rested_at = 0.0
+        self._free = self._trainer_rests = False
+        self._costs = deque([0.0], maxlen=8)
+        self._spent = self._rested_at = 0.0
+        self._clocks = perf_counter(), process_time() - thread_time()
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._begin)
 
@@ -97,8 +101,8 @@ class Pace(QObject):
 
     def _begin(self) -> None:
         if self._widget.isVisible() and not self._busy:
-            self._wanted = self._urgent = False
-            self._costs.append(0.0)
+            self._free, self._wanted, self._urgent = self._urgent, False, False
+            self._spent = 0.0
             self._charge(self._refresh)
 
     def _charge(self, step: Callable[[], None], earlier: float = 0.0) -> None:
@@ -106,8 +110,17 @@ class Pace(QObject):
         step()
         # Paint now, so that the painting is counted too.
         QCoreApplication.sendPostedEvents(self._widget.window(), QEvent.Type.UpdateRequest)
-        ended = perf_counter()
-        self._costs[-1] += earlier + ended - began
-        # The median overlooks a cost that comes only once, such as compiling a kernel.
-        cost = median(self._costs)
-        self._rested_at = ended + max(self._shortest_rest, cost / self._share - cost)
+        self._spent += earlier + perf_counter() - began
+        if not self._busy:
+            self._rest()
+
+    def _rest(self) -> None:
+        # A cost that comes only once, such as compiling a kernel, must not stall the view.
+        cost = 0.0 if self._free else min(self._spent, 2 * max(self._costs) + 0.002)
+        self._costs.append(cost)
+        now, others = perf_counter(), process_time() - thread_time()
+        if now - self._clocks[0] > 0.2:
+            self._trainer_rests = others - self._clocks[1] < RESTING * (now - self._clocks[0])
+            self._clocks = now, others
+        share = self._share * (SPARE_TIME if self._trainer_rests else 1)
+        self._rested_at = now + max(self._shortest_rest, cost / share - cost)

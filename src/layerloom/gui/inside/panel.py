@@ -13,6 +13,7 @@ from layerloom.gui.inside.answer_views import CurveView, ForecastView, SurfaceVi
 from layerloom.gui.inside.drift import DriftRecorder
 from layerloom.gui.inside.header import Header, Paper, set_text
 from layerloom.gui.inside.health import HealthView, HealthWatch
+from layerloom.gui.inside.preview import Preview
 from layerloom.gui.inside.sample_views import (
     AttentionView,
     MapsView,
@@ -21,7 +22,7 @@ from layerloom.gui.inside.sample_views import (
 )
 from layerloom.gui.inside.view import Focus, View
 from layerloom.gui.inside.weight_views import DriftView, NeuronsView, WeightsView
-from layerloom.gui.widgets import EmptyState, label
+from layerloom.gui.widgets import EmptyState, label, set_role
 from layerloom.project.model import Run
 
 VIEWS: tuple[type[View], ...] = (
@@ -43,6 +44,7 @@ class InsidePanel(Paper):
         self._part_name = ""
         """The layer that was picked here. It tells apart the copies of a repeated block."""
         self._drawn: Focus | None = None
+        self._preview: Preview | None = None
         self._build_widgets()
 
         self._drifts = DriftRecorder(self, document)
@@ -52,6 +54,7 @@ class InsidePanel(Paper):
         document.shown_changed.connect(self.pace.hurry)
         document.dataset_changed.connect(self.pace.hurry)
         document.selection_changed.connect(self.pace.hurry)
+        document.history_changed.connect(self._follow_edit)
         self.health.changed.connect(self._show_symptoms)
         self.tabs.currentChanged.connect(self._choose_view)
         self.layer.activated.connect(self._choose_layer)
@@ -75,7 +78,7 @@ class InsidePanel(Paper):
         ):
             control.setToolTip(name)
             control.setAccessibleName(name.partition(".")[0])
-            control.setMaximumWidth(150)
+            control.setMaximumWidth(175)
             control.hide()
             header.row.addWidget(control)
         for box in (self.layer, self.choice):
@@ -131,7 +134,15 @@ class InsidePanel(Paper):
 
     def _refresh(self) -> None:
         run = self._document.shown
+        if run:
+            self._preview = None
+        elif self._preview and self._preview.is_of(self._document):
+            run = self._preview.run
+        else:
+            self._make_preview()
+            return
         self._watch(run)
+        self._show_symptoms()
         if not run or not self._watched:
             return
         kind = self._offered[self.tabs.currentIndex()]
@@ -150,6 +161,22 @@ class InsidePanel(Paper):
                 self._stack.setCurrentWidget(view)
 
         self.pace.in_background(lambda progress: view.work_out(focus, progress), display)
+
+    def _make_preview(self) -> None:
+        preview = Preview(self._document)
+
+        def made(run: Run | None) -> None:
+            self._preview, preview.run = preview, run
+            self.pace.request()
+
+        if self._document.dataset:
+            self.pace.in_background(lambda _: preview.make(), made)
+        else:
+            made(None)
+
+    def _follow_edit(self) -> None:
+        if not self._document.shown:
+            self.pace.request()
 
     def _watch(self, run: Run | None) -> None:
         """Follow the shown run and its data, and offer the views that apply to them."""
@@ -213,6 +240,10 @@ class InsidePanel(Paper):
             else f"{symptom.part.name}: {symptom.message}"
             for symptom in self.health.symptoms
         ]
+        untrained = bool(self._preview and self._preview.run)
+        set_role(self.findings, "muted" if untrained else "warning")
+        if untrained:
+            sentences = ["Untrained: these are the starting weights. Press Train."]
         room = 2 if self._preferred is HealthView else 1
         more = f" ({len(sentences) - room} more)" * (len(sentences) > room)
         set_text(self.findings, "\n".join(sentences[:room]) + more, "\n\n".join(sentences))
@@ -229,3 +260,4 @@ def _offer(box: QComboBox, texts: Sequence[str], data: Sequence[str] = ()) -> No
             for text, datum in items:
                 box.addItem(text, datum)
             box.setCurrentText(chosen or "")
+        box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)

@@ -69,9 +69,9 @@ class Axis:
                     continue
                 low, high = values.min(), values.max()
             ends += [low, high]
-        ends += [end for end in (self.low, self.high) if end is not None and not self.log]
         if not ends:
             return 0.0, 1.0
+        ends += [end for end in (self.low, self.high) if end is not None and not self.log]
         low, high = self.position(np.array([min(ends), max(ends)], float)).tolist()
         return low, high
 

@@ -94,7 +94,9 @@ def _update_line(item: Any, line: Line, frame: Frame) -> None:
             ends = frame.x.position(x[[0, -1]])
             share = np.fmin(1, (ends[1] - ends[0]) / (frame.x_span[1] - frame.x_span[0]))
             x, y = thinned(x, y, max(1, int(pixels * share / 2)))
-    x, y = frame.x.position(x), frame.y.position(y)
+    low, high = frame.y_span
+    beyond = 1000 * (high - low)  # Qt loses lines that end astronomically far away.
+    x, y = frame.x.position(x), frame.y.position(y).clip(low - beyond, high + beyond)
     pen = QPen(colour(line.colour, 0.4 if line.faint else 1), 1 if line.faint else 1.8)
     pen.setCosmetic(True)
     if line.dashed:
