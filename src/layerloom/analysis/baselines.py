@@ -30,6 +30,8 @@ MOST_NUMBERS = 8_000_000
 MOST_PIXELS = 1200
 """Larger pictures are averaged down for it, so that it still sees thousands of them."""
 MOST_CHARACTERS = 1_000_000
+FURTHEST = 1e6
+"""In standard deviations. A wild cell must not overflow."""
 
 
 @dataclass(frozen=True)
@@ -102,12 +104,13 @@ def _features(encoder: Encoder) -> Callable[[Raw], Array]:
 
 
 def _flattened(encode: Callable[[Raw], Array], side: int, raw: Raw) -> Array:
-    x = encode(raw)
+    with np.errstate(over="ignore"):
+        x = encode(raw)
     if side > 1:
         count, height, width, channels = len(x), x.shape[1] // side, x.shape[2] // side, x.shape[3]
         blocks = x[:, : height * side, : width * side]
         x = blocks.reshape(count, height, side, width, side, channels).mean((2, 4), dtype=FLOAT)
-    return x.reshape(len(x), -1)
+    return np.clip(x.reshape(len(x), -1), -FURTHEST, FURTHEST)
 
 
 def _pooling(shape: tuple[int, ...]) -> int:

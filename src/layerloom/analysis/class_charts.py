@@ -40,7 +40,9 @@ def confusion(answers: Answers) -> Confusion:
         classes = np.sort(np.argsort(-trouble, kind="stable")[:MOST_IN_MATRIX])
         caption += f" These are the {MOST_IN_MATRIX} most confused of {len(names):,} classes."
     counts = metrics.confusion_matrix(truth, answers.guesses, labels=classes)
-    return Confusion("Confusion matrix", caption, [names[n] for n in classes], counts, classes)
+    return Confusion(
+        "Confusion matrix", caption, [names[n] for n in classes.tolist()], counts, classes
+    )
 
 
 def behind(answers: Answers, true_class: int, guessed_class: int) -> Array:

@@ -73,7 +73,7 @@ def _answered(
                 f"since the training classes are {classes}."
             )
     else:
-        truth, blank = given, np.isnan(given).any(axis=1)
+        truth, blank = given, np.asarray(np.isnan(given).any(axis=1))
         usable = ~blank
     if blank.any():
         notes.append(f"The scores leave out {counted(int(blank.sum()), 'row')} with no target.")

@@ -72,7 +72,9 @@ def _response(
         means, names = outputs.reshape(len(values), count, -1).mean(axis=1), encoder.target.names
         moved = np.sort(np.argsort(-np.ptp(means, axis=0), kind="stable")[:MOST_LINES]).tolist()
         shown, label = (
-            ([1], f"Probability of {names[1]}") if len(names) == 2 else (moved, "Probability")
+            ([1], f"Probability that {encoder.target.column} is {names[1]}")
+            if len(names) == 2
+            else (moved, "Probability")
         )
         series = [Series(names[n], x, means[:, n], style, colour) for colour, n in enumerate(shown)]
     return Chart(
@@ -101,4 +103,6 @@ def _values_seen(column: InputColumn, seen: Array) -> Array:
     if len(distinct) <= MOST_LEVELS:
         return distinct
     low, high = np.quantile(known, [0.01, 0.99])
-    return np.linspace(*((low, high) if low < high else distinct[[0, -1]]), POINTS)
+    if low == high:  # Nearly all rows have one value.
+        low, high = distinct[0], distinct[-1]
+    return np.linspace(float(low), float(high), POINTS)

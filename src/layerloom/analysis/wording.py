@@ -17,6 +17,8 @@ SCORE_NAMES = {
     "r2": "R²",
 }
 LOWER_IS_BETTER = ("rmse", "mae")
+SLIGHT_GAIN = 0.03
+"""With many rows even a trifling lead is sure. This share of the rival's error is a trifle."""
 
 
 def guesser_name(guesser: str, kind: str) -> str:
@@ -59,7 +61,10 @@ def verdict(scores: Scores, rival: str, gain: Sequence[float]) -> tuple[str, str
     )
     both = f"the network's {what} is {ours}, against {theirs} for {other}"
     if gain[0] > 0:
-        return "better", f"Worth it: {both}."
+        perfect = 0 if key in LOWER_IS_BETTER else 1
+        errors = [abs(perfect - each[key]) for each in (scores, scores["baselines"][rival])]
+        slight = errors[0] > (1 - SLIGHT_GAIN) * errors[1]
+        return "better", f"{'Barely worth' if slight else 'Worth'} it: {both}."
     if gain[1] < 0:
         return "worse", f"Not worth it: {both}."
     if ours == theirs:

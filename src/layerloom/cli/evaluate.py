@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> None:
             folds = scores.get("cross_validation")
             save_report(arguments.report, trained, scores, found.answers, folds, progress)
             say(f"Wrote {arguments.report}.")
-    for message in (*scores["warnings"], *scores["notes"]):
+    for message in (*scores["warnings"] * arguments.json, *scores["notes"]):
         say(message)
     if arguments.json:
         print(json.dumps(scores, indent=2))
@@ -72,7 +72,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _described(heading: str, scores: Scores) -> str:
     listings = filter(None, [score_listing(scores, intervals=True), breakdown(scores)])
-    return "\n\n".join([f"{heading}\n{scores['verdict']}", *map(_aligned, listings)])
+    doubts = [f"Beware: {warning}" for warning in scores.get("warnings", ())]
+    return "\n\n".join(["\n".join([heading, scores["verdict"], *doubts]), *map(_aligned, listings)])
 
 
 def _aligned(listing: Listing) -> str:

@@ -100,8 +100,8 @@ def _about(run: Run, scores: Scores) -> str:
 
 
 def _score_figures(scores: Scores) -> list[Figure]:
-    figures = [score_listing(scores, intervals=True), comparison(scores), breakdown(scores)]
-    return [figure for figure in figures if figure]
+    parts = breakdown(scores)
+    return [score_listing(scores, intervals=True), comparison(scores), *([parts] if parts else [])]
 
 
 def _sections(run: Run, scores: Scores, answers: Answers, progress: Progress) -> Sections:

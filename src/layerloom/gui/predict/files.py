@@ -106,7 +106,9 @@ class Files(QWidget):
         )
 
 
-def _texts(values: Array) -> Callable[[int], str]:
+def _texts(values: Array, are_shares: bool = False) -> Callable[[int], str]:
+    if are_shares:
+        return lambda row: "" if np.isnan(values[row]) else f"{values[row]:.1%}"
     return lambda row: cell_text(values[row])
 
 
@@ -122,7 +124,9 @@ class Answered(QWidget):
             predictions.far,
         )
         front = len(answers) if len(answers) <= ANSWERS_IN_FRONT else 1
-        columns = [(name, _texts(values)) for name, values in answers]
+        columns = [
+            (name, _texts(values, name.startswith("probability_"))) for name, values in answers
+        ]
         columns[front:front] = [(column.name, column.text) for column in table.columns]
         if predictions.new.far:
             columns.insert(front, ("far outside the range", _texts(far)))
@@ -146,6 +150,8 @@ class Answered(QWidget):
         self.asking = Asking(document.jobs, self._answered, self.answer.say)
         if len(run.encoder.inputs.shape) == 3:
             self.answer.beside.addWidget(self.picture)
+            if run.encoder.target.kind == "reconstruction":
+                self.picture.hide()  # The answer shows it beside its copy.
             layout.addWidget(self.answer, 2)
             self.table.selectionModel().currentRowChanged.connect(self._choose)
             self.table.selectRow(0)
@@ -154,13 +160,7 @@ class Answered(QWidget):
         self.asking.stop()
 
     def _choose(self, index: QModelIndex) -> None:
-        rows, model = self._new.rows, self._model
-        places = [index.row()] if rows is None else np.flatnonzero(rows == index.row())
-        if not len(places):
-            self.picture.clear()
-            self.answer.say("This file could not be read.")
-            return
-        pixels = np.asarray(self._new.raw)[places]
+        pixels, model = np.asarray(self._new.raw)[[index.row()]], self._model
         self.picture.setPixmap(pixmap_of(as_pictures(pixels)[0], PREVIEW))
         self.asking.ask(lambda: (pixels, model.outputs(pixels)))
 

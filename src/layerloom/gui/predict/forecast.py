@@ -54,7 +54,8 @@ class Forecasting(QWidget):
         self._path: Path | None = None
         self._past: forecasts.Past | None = None
         self.columns: dict[str, Array] = {}
-        self.steps = QSpinBox(minimum=1, maximum=forecasts.MOST_STEPS, keyboardTracking=False)
+        self.steps = QSpinBox(minimum=1, maximum=forecasts.MOST_STEPS)
+        self.steps.setKeyboardTracking(False)
         self.steps.setValue(max(12, run.encoder.inputs.window))
         self.steps.setAccessibleName("Steps ahead")
         self.steps.valueChanged.connect(self._forecast)

@@ -38,9 +38,9 @@ class Prompt(QWidget):
         for box, name in ((self.prompt, "Prompt"), (self.written, "Continuation")):
             box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
             box.setAccessibleName(name)
-        self.temperature = QSlider(
-            Qt.Orientation.Horizontal, maximum=200, singleStep=5, pageStep=20
-        )
+        self.temperature = QSlider(Qt.Orientation.Horizontal)
+        self.temperature.setMaximum(200)
+        self.temperature.setSingleStep(5)
         self.temperature.setAccessibleName("Temperature")
         self._degrees, self.note = label(), label(role="warning", wrap=True)
         self.temperature.valueChanged.connect(self._show_temperature)

@@ -22,7 +22,7 @@ from layerloom.data.dates import date_text, parse_date
 from layerloom.data.encoding import InputColumn, TableInputs
 from layerloom.data.new_rows import NewRows, typed_rows
 from layerloom.data.numbers import number_text, parse_number
-from layerloom.data.steps import Scale
+from layerloom.data.steps import Bin, Scale
 from layerloom.engine.ops import Array
 from layerloom.gui.document import Document
 from layerloom.gui.plots.plot import Plot
@@ -39,12 +39,14 @@ FIELDS_AT_ONCE = 30
 
 
 def rounded_text(column: InputColumn, value: float) -> str:
-    """To about a thousandth of the column's range, or whole if the range's ends are."""
+    """To about a thousandth of the column's range, or whole if its known values all are."""
     low, high = column.lowest or 0.0, column.highest or 0.0
+    edges = [edge for step in column.steps if isinstance(step, Bin) for edge in step.edges]
+    is_whole = all(known % 1 == 0 for known in (low, high, *edges))
     if column.kind == "date":
-        return date_text(round(value) if low % 1 == high % 1 == 0 else round(value * 1440) / 1440)
+        return date_text(round(value) if is_whole else round(value * 1440) / 1440)
     digits = 2 - floor(log10(high - low or 1))
-    return number_text(round(value, 0 if low % 1 == high % 1 == 0 else max(digits, 0)))
+    return number_text(round(value, 0 if is_whole else max(digits, 0)))
 
 
 def typical_text(column: InputColumn) -> str:
@@ -78,16 +80,17 @@ class Field(QWidget):
             self.choice.setAccessibleName(column.name)
             row.addWidget(self.choice)
         else:
-            self.slider = QSlider(
-                Qt.Orientation.Horizontal, maximum=NOTCHES, pageStep=NOTCHES // 10
-            )
+            self.slider = QSlider(Qt.Orientation.Horizontal)
+            self.slider.setMaximum(NOTCHES)
             self.slider.setAccessibleName(column.name)
             self.slider.valueChanged.connect(self._slide)
-            self.box.setFixedWidth(14 * self.fontMetrics().averageCharWidth())
+            self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 14))
             row.addWidget(self.box)
             row.addWidget(self.slider, 1)
         self.box.setAccessibleName(column.name)
         self.box.setText(text)
+        self.box.setCursorPosition(0)
+        self.box.setAcceptDrops(False)  # A dropped file is for the page.
         self._place_slider(text)
         self.box.textChanged.connect(self._type)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import ceil
 
 import numpy as np
-from PySide6.QtWidgets import QFrame, QGridLayout, QHeaderView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QHeaderView, QSizePolicy, QVBoxLayout, QWidget
 
 from layerloom.analysis.figures import Bars, Chart, Figure, Gallery, Listing, Series
 from layerloom.gui.plots import marks
@@ -12,7 +12,7 @@ from layerloom.gui.plots.axis import Axis
 from layerloom.gui.plots.plot import Plot
 from layerloom.gui.results.run_page import GAP
 from layerloom.gui.results.tables import TextTable
-from layerloom.gui.widgets import card, label, tooltip
+from layerloom.gui.widgets import card, label
 
 MANY_POINTS = 300
 LONGEST_LABEL = 24
@@ -98,10 +98,14 @@ def framed(widget: QWidget, caption: str = "", title: str = "") -> QFrame:
     return frame
 
 
-def figure_card(figure: Figure, captioned: bool = True) -> QFrame:
-    """Where there is no room for the caption, it shows on hovering over the card's edge."""
+def figure_card(figure: Figure) -> QFrame:
     if isinstance(figure, Listing):
-        return framed(listing_table(figure), figure.caption, figure.title)
+        table = listing_table(figure)
+        frame = framed(table, figure.caption, figure.title)
+        if len(figure.rows) == 1:
+            table.setFixedHeight(2 * table.rowHeight(0) + 6)
+            frame.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        return frame
     plot = Plot()
     plot.setAccessibleDescription(figure.caption)
     if isinstance(figure, Chart):
@@ -111,9 +115,7 @@ def figure_card(figure: Figure, captioned: bool = True) -> QFrame:
     else:
         assert isinstance(figure, Gallery)
         draw_gallery(plot, figure, 6 if len(figure.pictures) > 12 else 4)
-    frame = framed(plot, figure.caption * captioned)
-    frame.setToolTip(tooltip(figure.caption * (not captioned)))
-    return frame
+    return framed(plot, figure.caption)
 
 
 def grid(widgets: Sequence[QWidget], columns: int = 2) -> QWidget:
@@ -126,7 +128,9 @@ def grid(widgets: Sequence[QWidget], columns: int = 2) -> QWidget:
         row, column = divmod(place, columns)
         alone = place == len(widgets) - 1 and not column
         layout.addWidget(widget, row, column, 1, columns if alone else 1)
-        layout.setRowStretch(row, 1)
+        layout.setRowStretch(
+            row, int(widget.sizePolicy().verticalPolicy() != QSizePolicy.Policy.Fixed)
+        )
         layout.setColumnStretch(column, 1)
     return page
 

@@ -1,6 +1,7 @@
 """The tabs beside the verdict. Each is worked out when it is first opened, and then kept."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -27,7 +28,7 @@ from layerloom.gui.results.cards import draw_chart, figure_card, figure_grid, fr
 from layerloom.gui.results.mistakes import Mistakes
 from layerloom.gui.results.pending import Pending
 from layerloom.gui.theme import theme
-from layerloom.gui.widgets import label, tooltip
+from layerloom.gui.widgets import label
 from layerloom.network.model import new_id
 from layerloom.progress import Progress
 from layerloom.training.model import Model
@@ -114,6 +115,10 @@ def _inputs(document: Document, model: Model, answers: Answers, bars: Bars) -> Q
     return grid([left, responses])
 
 
+def _caption(chart: Chart, x: float, y: float) -> str:
+    return chart.caption
+
+
 class Chooser(QWidget):
     """Figures for whichever of some names is chosen. With one name, there is nothing to choose."""
 
@@ -176,6 +181,7 @@ class Curves(QWidget):
         )
         self.plots, self.ticks = [Plot() for _ in charts], QListWidget()
         self.ticks.setStyleSheet("QListWidget { border: none; }")
+        self.ticks.setSpacing(2)
         self.ticks.setAccessibleName("Classes to draw")
         for number in self._classes:
             item = QListWidgetItem(self.ticks)
@@ -183,9 +189,11 @@ class Curves(QWidget):
                 Qt.CheckState.Checked if number in classes else Qt.CheckState.Unchecked
             )
         cards = [framed(plot) for plot in self.plots]
-        for frame, chart in zip(cards, charts, strict=True):
-            frame.setToolTip(tooltip(chart.caption))
-        advice = "Each ticked class against all the others."
+        for plot, chart in zip(self.plots, charts, strict=True):
+            plot.hover = partial(_caption, chart)  # There is no room to write it out.
+        advice = (
+            "Each ticked class against all the others. Point at a chart to learn how to read it."
+        )
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(grid([*cards, framed(self.ticks, advice)], 3))

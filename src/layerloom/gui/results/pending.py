@@ -27,7 +27,8 @@ class Pending(QStackedWidget):
         self._job: Job | None = None
         self._waiting = False
         self.content: QWidget | None = None
-        self.bar = QProgressBar(textVisible=False, maximum=1000, minimumWidth=200)
+        self.bar = QProgressBar(textVisible=False, maximum=1000)
+        self.bar.setMinimumWidth(200)
         self.action = button("", self._act)
         controls = QWidget()
         column = QVBoxLayout(controls)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QAbstractListModel, QAbstractTableModel, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPixmap
 from PySide6.QtWidgets import QFrame, QHeaderView, QListView, QTableView
 
+from layerloom.analysis.wording import number
 from layerloom.engine.ops import Array
 from layerloom.gui.theme import theme
 from layerloom.gui.widgets import tooltip
@@ -56,7 +57,7 @@ class _Rows(QAbstractTableModel):
 
 def cell_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else f"{value:.{4 if isinstance(value, np.float32) else 10}g}"
+        return "" if np.isnan(value) else number(float(value), 5)
     return "" if value is None else str(value)
 
 
@@ -70,7 +71,7 @@ class TextTable(QTableView):
         self.rows = _Rows(self)
         self.setModel(self.rows)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setStyleSheet("TextTable { border: none; }")
+        self.setStyleSheet("TextTable { border: none; } TextTable::item { padding: 0 4px; }")
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setAlternatingRowColors(True)
@@ -95,13 +96,13 @@ class TextTable(QTableView):
         rows.beginResetModel()
         rows.header, rows.count, rows.cell, rows.warning = header, count, cell, warning
         rows.numeric = [
-            any(texts) and all(map(_is_number, filter(None, texts))) for texts in firsts
+            sum(map(_is_number, texts)) > len([*filter(None, texts)]) / 2 for texts in firsts
         ]
         rows.numeric += [True] * (len(header) - len(firsts))
         rows.endResetModel()
         for column, texts in enumerate(firsts):
             width = max(map(self.fontMetrics().horizontalAdvance, [header[column], *texts]))
-            self.setColumnWidth(column, min(WIDEST, width + 22))
+            self.setColumnWidth(column, min(WIDEST, width + 28))
 
 
 def pixmap_of(picture: Array, side: int) -> QPixmap:

@@ -10,7 +10,7 @@ from layerloom.gui.results.cards import draw_bars
 from layerloom.gui.widgets import label, tooltip
 
 ORIGINS = {
-    "test": "that training and early stopping never saw",
+    "test": "which training and early stopping never saw",
     "cross-validated": "each tested by a network that never saw it",
 }
 
@@ -25,7 +25,7 @@ class Verdict(QFrame):
         content = QWidget()
         self.column = QVBoxLayout(content)
         self.column.setContentsMargins(12, 8, 12, 8)
-        self.column.setSpacing(8)
+        self.column.setSpacing(10)
         self.column.addWidget(self.word)
         self.column.addWidget(self.reason)
         for warning in scores.get("warnings", ()):

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from layerloom.analysis.score_figures import breakdown
-from layerloom.analysis.wording import Scores, rows_judged
+from layerloom.analysis.wording import SCORE_NAMES, Scores, rows_judged, score_text
 from layerloom.export.study import Study
 from layerloom.gui.document import Document
 from layerloom.gui.results.cards import figure_card, grid
@@ -12,7 +12,7 @@ from layerloom.gui.results.run_page import MARGIN, Tabs
 from layerloom.gui.results.verdict import Verdict
 from layerloom.gui.widgets import EmptyState, button, label
 
-VERDICT_CHARACTERS = 52
+VERDICT_CHARACTERS = 58
 
 
 class StudyView(QWidget):
@@ -22,6 +22,7 @@ class StudyView(QWidget):
         super().__init__()
         self.study = study
         self.folds: Scores | None = None
+        self._offer: list[QWidget] = []
         self.verdict, self.tabs = Verdict(study.scores), Tabs()
         self.verdict.setFixedWidth(VERDICT_CHARACTERS * self.fontMetrics().averageCharWidth())
         if study.answers:
@@ -66,8 +67,12 @@ class StudyView(QWidget):
             doubt = (
                 f"{rows_judged(scores)} {'is' if scores['rows'] == 1 else 'are'} too few to trust."
             )
-            self.verdict.footer.addWidget(label(doubt, "warning", wrap=True))
-            self.verdict.footer.addWidget(button("Cross-validate", self.cross_validate))
+            self._offer = [
+                label(doubt, "warning", wrap=True),
+                button("Cross-validate", self.cross_validate),
+            ]
+            for widget in self._offer:
+                self.verdict.footer.addWidget(widget)
 
     def cross_validate(self) -> None:
         self.tabs.open("Cross-validation")
@@ -77,4 +82,11 @@ class StudyView(QWidget):
     def _show_folds(self, folds: Scores) -> QWidget:
         self.folds, listing = folds, breakdown(folds)
         assert listing
+        for widget in self._offer:
+            widget.hide()
+        word, key = folds["verdict"].partition(":")[0].lower(), folds["headline"]
+        summary = (
+            f"On {rows_judged(folds)}: {word} ({SCORE_NAMES[key]} {score_text(key, folds[key])})."
+        )
+        self.verdict.footer.addWidget(label(summary, wrap=True))
         return grid([Verdict(folds), figure_card(listing)])
