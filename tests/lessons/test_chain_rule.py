@@ -2,6 +2,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_iris
 
 from layerloom import layers
 from layerloom.data.dataset import Dataset, Samples
@@ -12,7 +13,7 @@ from layerloom.engine.weights import initial_weights
 from layerloom.errors import Refusal
 from layerloom.lessons import working
 from layerloom.lessons.backpropagation import Place, trainers_gradients
-from layerloom.lessons.worked_example import Example
+from layerloom.lessons.worked_example import Example, flowers
 from layerloom.network.build import Built
 from layerloom.network.sketch import chain
 from layerloom.network.templates import fitted
@@ -82,3 +83,9 @@ def test_the_working_agrees_with_the_engine_and_with_finite_differences(seed):
 def test_other_networks_are_refused_with_the_reason(hidden, reason):
     with pytest.raises(Refusal, match=reason):
         example_of(hidden)
+
+
+def test_the_built_in_flowers_are_fishers():
+    iris, rows, example = load_iris(), [0, 50, 100, 1, 51, 101], flowers()
+    assert [list(map(float, example.cells(row))) for row in range(6)] == iris.data[rows].tolist()
+    assert example.samples.y.tolist() == iris.target[rows].tolist()

@@ -162,7 +162,7 @@ def test_backpropagation_to_a_clicked_weight_and_its_update(page, qtbot, wait):
     while part.next.isEnabled():
         part.next.click()
     wait()
-    *_, nudged, trainers, chain_rule = (float(row[2].replace("−", "-")) for row in part.sheet.rows)
+    nudged, trainers, chain_rule = (float(row[2].replace("−", "-")) for row in part.sheet.rows[2:])
     assert nudged == chain_rule == pytest.approx(trainers, rel=1e-3)
     assert chain_rule != 0
     part.update_one.click()

@@ -44,7 +44,7 @@ def train_on(dataset: Dataset, progress: Progress = quietly) -> Outcome:
     plain, names = plain_inputs(table), table.feature_names
     inputs = [names[place] for place in plain]
     units = Units.zeros(len(classes), len(inputs))
-    x, unseen = (samples.x[np.ix_(rows, plain)] for rows in (samples.train, dataset.test))
+    x, unseen = (samples.x[rows[:, None], plain] for rows in (samples.train, dataset.test))
     outcome = Outcome(inputs, [classes[each] for each in units.wanted], [], [], [], len(x))
     shuffle = np.random.default_rng(dataset.recipe.seed)
     for mistakes in units.train(x, samples.y[samples.train], 1.0, EPOCHS, shuffle):

@@ -108,7 +108,8 @@ class Gates(Part):
         now = "w₁ = {}, w₂ = {} and b = {}".format(*map(figure, weights))
         if learner.settled:
             self.say(
-                f"Round {rounds} had no mistakes: it has learned {self.gate.value}, with {now}.",
+                f"Round {rounds} had no mistakes: it has learned {self.gate.value}, with {now}. "
+                "A point on the line has a sum of 0, so its answer is 0.",
                 "good",
             )
         elif learner.going_in_circles:
