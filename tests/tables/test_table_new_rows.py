@@ -80,6 +80,12 @@ def test_training_without_a_header():
         np.testing.assert_array_equal(np.ravel(list(raw.values())), [1, np.nan, 3])
 
 
+def test_overrides_made_in_training_apply_to_new_rows():
+    recipe = Recipe(pasted="7:3:y\n1:2:a\n3:5:b\n2:2:a").with_reading(separator=":", header=True)
+    new = pasted_rows("7:3:y\n8:9:a", load.load(recipe).encoder)
+    assert plain(new.raw) == {"7": [8], "3": [9]}
+
+
 MONTHS = np.arange("2000-01", "2010-01", dtype="datetime64[M]")
 GROWTH = {"month": MONTHS.astype(str), "sales": (100 * 1.02 ** np.arange(120)).round(6)}
 

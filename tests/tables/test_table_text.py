@@ -156,6 +156,19 @@ def test_slips_of_case_join_their_level_unless_asked_not_to():
         ("a,tags\n1,x|y\n2,y|z\n3,x|z\n", ["a", "tags"], 3),
         ("1,5;2,25\n3,5;4,75\n5,5;6,25\n", ["column_1", "column_2"], 3),
         ('a,b\n1,"two\nlines"\n2,"say \\"hi\\" now"\n', ["a", "b"], 2),
+        (
+            "Town name   Mean rain\nNew York    1.5\nBern        2.5\n",
+            ["Town name", "Mean rain"],
+            2,
+        ),
+        ("'a'\t'b'\n1\t2\n3\t5\n4\t4\n", ["a", "b"], 3),
+        ("grade,n\nGood,1\nPoor,2\nAverage,3\n", ["grade", "n"], 3),
+        (
+            "A study of rain\nIt ran for 2 years\nSee 3 notes\nby a team of four\nx y\n"
+            + "1.5 2\n" * 9,
+            ["x", "y"],
+            9,
+        ),
         ("| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 5 |\n", ["a", "b"], 2),
     ],
 )

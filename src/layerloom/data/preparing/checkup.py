@@ -18,8 +18,10 @@ from layerloom.data.tables.missing import USUAL
 from layerloom.engine.ops import Array
 from layerloom.progress import Progress
 
-CODES = {-1, -9, -99, -200, -888, -999, -9999, -99999, 99, 999, 9999, 99999, 999999}
-CODES_WITH_FRACTIONS = {-99.9, -999.9, -999.25, -999.99, -9999.9, 99.9, 999.9, 9999.9}
+CODES = {
+    -1, -9, -99, -200, -888, -999, -9999, -99999, 99, 999, 9999, 99999, 999999,
+    -99.9, -99.99, -999.9, -999.25, -999.99, -9999.9, 99.9, 999.9, 9999.9,
+}  # fmt: skip
 LEAST_FOR_ORDER = 20
 LEAST_GROUPS = 5
 
@@ -125,13 +127,13 @@ def _missing_code(column: Column, recipe: Recipe) -> Iterator[Finding]:
         fix = recipe.with_column(column.name, missing=tuple(w for w in choice.missing if w != word))
         message = f"In {quoted(column.name)}, {word} counts as missing."
         yield Finding("missing_code", (column.name,), message, fix, "Keep it as a number")
-    for code in {column.lowest, column.highest} & (CODES | CODES_WITH_FRACTIONS):
+    for code in sorted({column.lowest, column.highest} & CODES):
         rest = column.values[~column.is_missing & (column.values != code)]
         if len(rest) < 3 or (not np.ptp(rest) and abs(code) < 99):
             continue
-        gap = rest.min() - code if code < rest.min() else code - rest.max()
-        only_negative = code < 0 <= rest.min() and (code <= -99 or (np.ptp(rest) > 3 and gap > 2))
-        if only_negative or (gap > np.ptp(rest) >= 0 and abs(code) > 1):
+        gap, span = max(rest.min() - code, code - rest.max()), np.ptp(rest)
+        only_negative = code < 0 <= rest.min() and (code <= -99 or gap > 2)
+        if only_negative or (gap > span and code != -1):
             word, count = number_text(code), len(column) - column.missing - len(rest)
             yield Finding(
                 "missing_code",

@@ -47,6 +47,9 @@ def fit_inputs(examples: Examples, train: Array, progress: Progress) -> TableInp
 def _rooms(examples: Examples) -> dict[str, int]:
     """How many features each column may have. Categories are served first: they need theirs."""
     inputs = examples.inputs
+    if len(inputs) <= 2 and all(column.is_numeric for column in inputs):
+        # A network needs no help here, and its surface then shows what its own layers do.
+        return {column.name: 1 for column in inputs}
     room = min(USUAL_FEATURES, USUAL_NUMBERS // (len(examples) * max(1, examples.window)))
     share = room // len(inputs)
     rooms = {

@@ -18,6 +18,8 @@ from layerloom.errors import Refusal
 MOST_CLASSES = 1000
 MOST_CODES = 12
 FEW_ROWS = 10
+FARTHEST = 1e15
+"""Even squared, a held-back answer this many spreads out fits in single precision."""
 
 
 def guess_targets(columns: Sequence[Column], task: str | None) -> tuple[str, ...]:
@@ -58,7 +60,8 @@ def guess_task(targets: Sequence[Column]) -> Literal["classification", "regressi
         return "classification"
     if words & hints.AMOUNTS or rows < 2 * column.distinct:
         return "regression"
-    if words & hints.CLASSES and column.distinct <= MOST_CLASSES:
+    dense = column.highest - column.lowest < min(1.5 * column.distinct, MOST_CLASSES)
+    if words & hints.CLASSES and (dense or column.distinct <= MOST_CODES):
         return "classification"
     # Codes start from the first number. They are few, or else about equally common.
     if not (-1 <= column.lowest <= 1 and column.highest <= column.distinct + 1):
@@ -98,7 +101,8 @@ def check_target(column: Column, task: str, several: bool = False) -> None:
 
 def doubtful_task(column: Column, task: str, recipe: Recipe) -> Iterator[Finding]:
     """A few whole numbers could be classes or amounts, so say which was taken."""
-    if column.kind == "number" and hints.is_whole(column.values) and 2 < column.distinct <= 30:
+    whole = column.kind == "number" and hints.is_whole(column.values)
+    if whole and 2 < column.distinct <= min(30, len(column) / 3):
         classes = task == "classification"
         yield Finding(
             "task",
@@ -150,4 +154,4 @@ def fit_target(
     centres, spreads = zip(*map(centre_and_spread, y[train].T), strict=True)
     names = tuple(column.name for column in columns)
     numbers = Numbers(columns=names, centres=centres, spreads=spreads, missing_words=words)
-    return numbers, ((y - centres) / spreads).astype(FLOAT)
+    return numbers, np.clip((y - centres) / spreads, -FARTHEST, FARTHEST).astype(FLOAT)

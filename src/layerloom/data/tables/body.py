@@ -13,7 +13,7 @@ from layerloom.errors import Refusal
 CELLS_PER_PART = 20_000
 """Few enough to stay in the processor's cache."""
 MOST_FOOT_ROWS = 30
-_SUMS = re.compile(r"(grand )?totals?|sum|summe|gesamt|mean|average", re.IGNORECASE)
+_SUMS = re.compile(r"(grand )?totals?|sum|summe|gesamt", re.IGNORECASE)
 _REMARK = re.compile(r"(sources?|notes?|quelle|generated|exported)\b|[#*©`]", re.IGNORECASE)
 
 
@@ -91,7 +91,8 @@ class Body:
             return False
         if any(other and other[0].strip() == first for other in part[:at]):
             return False
-        if _SUMS.fullmatch(first.rstrip(":")):
+        summary = layout.first_column_has_values and first.lower() in ("mean", "average")
+        if summary or _SUMS.fullmatch(first.rstrip(":")):
             return True
         if any(is_value(cell.strip()) for cell in row) and not _REMARK.match(first):
             return False

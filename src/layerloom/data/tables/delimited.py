@@ -79,7 +79,12 @@ def _dialect(lines: list[str], separator: str | None) -> Dialect:
         "'" if '"' not in text and len(single) >= len(lines) / 2 > 0 and separator != "'" else '"'
     )
     escaped = separator != "\\" and re.search(r'\\"[^,;\t|\n"]', text)
-    return Dialect(separator, quote, "\\" if escaped else None)
+    dialect = Dialect(separator, quote, "\\" if escaped else None)
+    if separator != SPACES:
+        return dialect
+    # Names such as New York stay whole if wider gaps line the columns up better.
+    gapped = replace(dialect, wide_gaps=True)
+    return max(dialect, gapped, key=lambda one: len(_even_rows(lines, one)))
 
 
 def _choose_separator(lines: list[str], request: Request) -> str | None:
@@ -87,10 +92,8 @@ def _choose_separator(lines: list[str], request: Request) -> str | None:
     lines = [line for line in lines if not line.startswith(COMMENT_MARKS)] or lines
     if not lines or _is_one_column(lines, request):
         return None
-    dialect = _dialect(lines, None)
-    tables = {
-        mark: _even_rows(lines, replace(dialect, separator=mark)) for mark in (*SEPARATORS, SPACES)
-    }
+    marks = dict.fromkeys((*SEPARATORS, request.trained.separator or SPACES, SPACES))
+    tables = {mark: _even_rows(lines, _dialect(lines, mark)) for mark in marks}
     aligned = tables.pop(SPACES)
     most = max(map(len, tables.values()))
     rivals = [mark for mark, rows in tables.items() if rows and len(rows) >= 0.8 * most]
@@ -103,7 +106,7 @@ def _choose_separator(lines: list[str], request: Request) -> str | None:
         return rivals[0]
     import clevercsv
 
-    found = clevercsv.Sniffer().sniff("".join(lines)[:20_000], delimiters=rivals)
+    found = clevercsv.Sniffer().sniff("".join(lines)[:20_000].replace("\0", ""), delimiters=rivals)
     return str(found.delimiter) if found and found.delimiter in rivals else rivals[0]
 
 

@@ -68,9 +68,10 @@ def _all_missing(words: Sequence[str]) -> bool:
 
 
 def _are_numbers(present: int, odd: list[int], distinct: int) -> bool:
+    repeated = sum(count >= max(5, 0.02 * present) for count in odd)
+    if distinct <= FEW_VALUES * min(repeated, 2):
+        return False  # Levels among levels, as in 0, 1, 2, 3+.
     if distinct <= FEW_VALUES:
-        if max(odd, default=0) >= max(5, 0.02 * present):
-            return False  # A level among levels, as in 0, 1, 2, 3+.
         return sum(odd) <= max(0.1 * present, min(2, present / 3))
     # One remark, such as <0.01, may stand in for many measurements.
     return sum(odd) <= present * (0.5 if len(odd) <= 3 else 0.2)

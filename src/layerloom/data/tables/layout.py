@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from layerloom.data.dates import parse_date
 from layerloom.data.numbers import is_number, parse_number
+from layerloom.data.reading import SPACES
 from layerloom.data.tables.grid import Request, loosely
 from layerloom.data.tables.lines import Row
 from layerloom.data.tables.missing import AMONG_NUMBERS, is_error
@@ -57,7 +58,7 @@ class _Body:
 
     def __init__(self, rows: list[Row]) -> None:
         full = [row for row in rows if any(row)]
-        self.length = Counter(len(row) for row in reversed(full[len(full) // 3 :])).most_common(1)[
+        self.length = Counter(len(row) for row in reversed(full[len(full) // 2 :])).most_common(1)[
             0
         ][0]
         self.rows = [row for row in full if len(row) == self.length]
@@ -76,6 +77,10 @@ class _Body:
     def is_all_words(self, row: Row) -> bool:
         words, values = self.words_and_values(row)
         return words > 0 and not values
+
+    def is_data(self, row: Row) -> bool:
+        words, values = self.words_and_values(row)
+        return values > words
 
     def could_open(self, row: Row) -> bool:
         """Whether the row could be the table's first, and not a title."""
@@ -98,7 +103,9 @@ def find_layout(rows: list[Row], request: Request) -> Layout:
     body = _Body(rows[start or 0 :])
     named = _row_with_known_names(rows, start or 0, request)
     if start is None:
-        start = _first_row(rows, body) if named is None else named
+        start = (
+            _first_row(rows, body, request.reading.separator == SPACES) if named is None else named
+        )
     while not any(rows[start]):
         start += 1
     if header is None:
@@ -111,6 +118,7 @@ def find_layout(rows: list[Row], request: Request) -> Layout:
     if names[0] == "#" and len(names) == body.length + 1:
         names, width = names[1:], body.length
     names = [re.sub(r"^# (?=\S)(?!of )", "", names[0]), *names[1:]]
+    names = [re.sub(r"^'(.+)'$", r"\1", name) for name in names]
     if len(names) == body.extent - 1 and _are_distinct([row[0] for row in body.rows]):
         names = ["", *names]  # R leaves the first column out of its header.
     names += [""] * (width - len(names))
@@ -121,6 +129,9 @@ def find_layout(rows: list[Row], request: Request) -> Layout:
 
 def _row_with_known_names(rows: list[Row], start: int, request: Request) -> int | None:
     """For new rows: the row that repeats most of the training file's names."""
+    for at, row in enumerate(rows[start:MOST_TITLE_ROWS] if request.layouts else (), start):
+        if tuple(row) in request.layouts and request.trained.header:
+            return at
     known = {loosely(name) for names in request.layouts for name in names if not is_number(name)}
     if not known:
         return None
@@ -133,13 +144,17 @@ def _row_with_known_names(rows: list[Row], start: int, request: Request) -> int 
     return best if max(found) > 1 or plausible else None
 
 
-def _first_row(rows: list[Row], body: _Body) -> int:
-    places = [at for at, row in enumerate(rows) if any(row)]
+def _first_row(rows: list[Row], body: _Body, aligned: bool) -> int:
+    places = _without_preamble([at for at, row in enumerate(rows) if any(row)], rows, body)
+    if aligned:  # Every word of a title is a cell here, so only its length gives it away.
+        places = [
+            at for at in places if 0 <= body.length + (rows[at][0] == "#") - len(rows[at]) <= 1
+        ]
     start = next((at for at in places if body.could_open(rows[at])), places[0])
     # What came first may be a title with commas in it, or a list of facts about the table.
     for at in range(start + 1, min(MOST_TITLE_ROWS, len(rows) - 1)):
         row, first = rows[at], rows[start]
-        if row == first or not body.could_open(row):
+        if row == first or at not in places or not body.could_open(row):
             continue
         if not body.valued:
             return at if len(first) > len(row) == body.length else start
@@ -150,6 +165,14 @@ def _first_row(rows: list[Row], body: _Body) -> int:
             if wide_enough and len(row) == body.length and _filled(row) >= body.filled:
                 break
     return start
+
+
+def _without_preamble(places: list[int], rows: list[Row], body: _Body) -> list[int]:
+    """Leave out prose far above the first unbroken run of data."""
+    data = [body.is_data(rows[at]) for at in places[:MOST_TITLE_ROWS]]
+    run = next((at for at in range(len(data)) if data[at : at + 5] == [True] * 5), 0)
+    misfits = sum(len(rows[at]) != body.length for at in places[:run])
+    return places[run - 3 :] if run > 3 and misfits > 2 and sum(data[:run]) <= run / 10 else places
 
 
 def _is_better_header(rows: list[Row], at: int, start: int, body: _Body) -> bool:
@@ -221,7 +244,7 @@ def _are_distinct(cells: list[str]) -> bool:
 def _are_units(row: Row, body: _Body) -> bool:
     """Units, or a rule of dashes, below the names."""
     if any(row) and not any(cell.strip("-=–—:") for cell in row):
-        return len(row) > 1
+        return len(row) > 1 or "---" in row[0]
     words, values = body.words_and_values(row)
     if values or not words or _recurring(row, body)[0]:
         return False

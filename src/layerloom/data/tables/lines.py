@@ -1,6 +1,7 @@
 """Cutting delimited text into cells: row by row or, where it is regular, a block at a time."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ LINES_HELD_BACK = 40
 _NO_SEPARATOR = "\x1f"
 _END = "\x1e"
 """Added as a last line. If it comes back inside a cell, a quote was never closed."""
+_WIDE_GAP = re.compile(r"[ \t]{2,}")
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 
@@ -33,13 +35,19 @@ class Dialect:
     quote: str = '"'
     escape: str | None = None
     """What comes before a quote inside a cell, if the quote is not doubled."""
+    wide_gaps: bool = False
+    """Whether it takes two spaces, or a tab, to separate cells."""
 
     def split(self, lines: Iterable[str]) -> Iterator[Row]:
-        if self.separator == SPACES:
+        separator = self.separator
+        if self.wide_gaps:
+            separator = "\t"
+            lines = (_WIDE_GAP.sub("\t", line.strip(" \t\n")) + "\n" for line in lines)
+        elif separator == SPACES:
             lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
         return csv.reader(
             lines,
-            delimiter=self.separator or _NO_SEPARATOR,
+            delimiter=separator or _NO_SEPARATOR,
             quotechar=self.quote,
             escapechar=self.escape,
             skipinitialspace=True,
@@ -82,7 +90,8 @@ class Lines:
         NumPy then makes no Python object for those cells, which is what takes the time. If the
         rows are not so, they are left for `rows`.
         """
-        if len(self._ahead) > LINES_HELD_BACK or self._dialect.escape or not any(plain):
+        unusual = self._dialect.escape or self._dialect.wide_gaps
+        if len(self._ahead) > LINES_HELD_BACK or unusual or not any(plain):
             return None
         lines = [*self._ahead, *self._text.readlines(LETTERS_PER_BLOCK)]
         while len(lines) < LEAST_LINES_PER_BLOCK and (line := self._text.readline()):

@@ -80,6 +80,8 @@ def _choose_sheet(book: Any, shown: list[str], request: Request) -> tuple[str, A
     if wanted is not None and wanted not in book.sheet_names:
         choices = listed(book.sheet_names, 20, "or")
         raise Refusal(f"There is no sheet {quoted(wanted)}. Choose {choices}.")
+    if wanted is None and request.trained.sheet in shown:
+        wanted = request.trained.sheet
     if wanted is not None:
         return wanted, book.get_sheet_by_name(wanted, load_merged_cells=False)
     sheets = {}
