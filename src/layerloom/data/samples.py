@@ -7,7 +7,7 @@ import csv
 import io
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -123,17 +123,17 @@ class Sample:
     description: str
     contents: Callable[[], bytes]
     suffix: str = ".csv"
-    options: dict[str, Any] = field(default_factory=dict)
+    targets: tuple[str, ...] = ()
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe(path=PREFIX + self.name, **self.options)
+        return Recipe(path=PREFIX + self.name, targets=self.targets)
 
 
 def _table(
-    name: str, title: str, description: str, make: Callable[[], Columns], target: str, **more: Any
+    name: str, title: str, description: str, make: Callable[[], Columns], target: str
 ) -> Sample:
-    return Sample(name, title, description, _csv(make), options={"targets": (target,), **more})
+    return Sample(name, title, description, _csv(make), targets=(target,))
 
 
 def _measured(name: str, title: str, description: str, target: str, **options: Any) -> Sample:
@@ -143,19 +143,19 @@ def _measured(name: str, title: str, description: str, target: str, **options: A
 SAMPLES = {
     sample.name: sample
     for sample in (
-        _table("moons", "Moons", "Two arcs that no line can part", moons, "class"),
+        _table("moons", "Moons", "Two interlocking arcs", moons, "class"),
         _table("circles", "Circles", "One ring inside another", circles, "class"),
-        _table("xor", "XOR", "What one neuron cannot learn", xor, "class"),
+        _table("xor", "XOR", "Beyond a single neuron", xor, "class"),
         _table("spirals", "Spirals", "A hard boundary to draw", spirals, "class"),
-        _table("blobs", "Blobs", "Three overlapping clusters", blobs, "class"),
+        _table("blobs", "Blobs", "Three loose clusters", blobs, "class"),
         _table("curve", "Curve", "Fit a wave through noise", curve, "y"),
         _measured("iris", "Iris", "Tell three flowers apart", "species"),
-        _measured("wine", "Wine", "The grape, from chemistry", "cultivar"),
-        _measured("breast_cancer", "Breast cancer", "Benign or malignant cells", "diagnosis"),
+        _measured("wine", "Wine", "Name the grape", "cultivar"),
+        _measured("breast_cancer", "Breast cancer", "Benign or malignant?", "diagnosis"),
         _measured("diabetes", "Diabetes", "Predict a year's progress", "progression", scaled=False),
         Sample("digits", "Digits", "Read 8 × 8 handwriting", _digits, ".npz"),
-        _table("sales", "Monthly sales", "Forecast a series", monthly_sales, "sales", window=24),
-        Sample("sums", "Sums", "A language model that adds", _sums, ".txt", {"read_as": "text"}),
+        _table("sales", "Monthly sales", "Forecast a series", monthly_sales, "sales"),
+        Sample("sums", "Sums", "A tiny language model", _sums, ".txt"),
     )
 }
 

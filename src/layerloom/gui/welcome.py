@@ -128,10 +128,8 @@ class WelcomePage(QScrollArea):
 
         own = QVBoxLayout()
         own.setSpacing(0)
-        own.addWidget(label("Layerloom", "title"))
-        own.addWidget(
-            label("Draw a neural network and watch it learn from your data.", "muted", True)
-        )
+        own.addWidget(title := label("Layerloom", "title"))
+        own.addWidget(label("Draw a neural network and watch it learn.", "muted", True))
         own.addSpacing(14)
         own.addWidget(self.drop_zone, 1)
         own.addSpacing(10)
@@ -148,13 +146,13 @@ class WelcomePage(QScrollArea):
         columns.setContentsMargins(28, 20, 28, 22)
         columns.setSpacing(28)
         columns.addLayout(own, 3)
-        columns.addLayout(self._samples(), 8)
+        columns.addLayout(self._samples(title.sizeHint().height()), 8)
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setWidget(content)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         files.changed.connect(self._refresh)
 
-    def _samples(self) -> QVBoxLayout:
+    def _samples(self, title_height: int) -> QVBoxLayout:
         self.cards: dict[str, SampleCard] = {}
         for name, sample in SAMPLES.items():
             self.cards[name] = SampleCard(name, sample.title, sample.description)
@@ -168,8 +166,9 @@ class WelcomePage(QScrollArea):
             grid.addWidget(card, *divmod(number, CARDS_ACROSS))
         layout = QVBoxLayout()
         layout.setSpacing(0)
-        layout.addSpacing(10)
-        layout.addWidget(label("Try a sample", "heading"))
+        layout.addWidget(heading := label("Try a sample", "heading"))
+        heading.setAlignment(Qt.AlignmentFlag.AlignBottom)
+        heading.setFixedHeight(title_height)
         layout.addWidget(label("Each opens with a network that is ready to train.", "muted"))
         layout.addSpacing(14)
         layout.addLayout(grid, 1)
@@ -199,7 +198,8 @@ class WelcomePage(QScrollArea):
         for number, link in enumerate(self.recent):
             link.setVisible(number < len(self._paths))
         for link, path in zip(self.recent, self._paths, strict=False):
-            link.sign = "network" if path.suffix.lower() == ".loom" else "data"
+            signs = {".loom": "network", "": "picture", ".txt": "text"}
+            link.sign = signs.get(path.suffix.lower(), "data")
             link.describe(path.name, str(path.parent))
         for name, download in DOWNLOADS.items():
             size = f"Download {sum(download.sizes) / 1e6:.0f} MB"

@@ -38,7 +38,7 @@ def read_arrays(path: Path, recipe: Recipe, progress: Progress, with_test: bool)
             "Save pictures as (samples, height, width, channels)."
         )
     either = x.ndim == 3
-    if either and (recipe.read_as or _likely_kind(x)) != "sequences":
+    if either and (recipe.read_as or _likely_kind(x, path)) != "sequences":
         x = x[..., None]
     elif x.ndim == 4 and x.shape[1] in FEW_CHANNELS and x.shape[3] not in FEW_CHANNELS:
         x = np.ascontiguousarray(np.moveaxis(x, 1, -1))
@@ -68,11 +68,11 @@ def _sides(shape: Shape) -> str:
     return " × ".join(map(str, shape)) or "one number"
 
 
-def _likely_kind(x: Array) -> str:
+def _likely_kind(x: Array, path: Path) -> str:
     """Grey pictures are whole numbers or square. Other arrays are steps of a few features."""
     height, width = x.shape[1:]
     is_picture = min(height, width) >= 5 and (x.dtype.kind == "u" or height == width)
-    return "pictures" if is_picture else "sequences"
+    return "pictures" if is_picture or idx.images_meant_by(path) else "sequences"
 
 
 def _read(path: Path, progress: Progress, with_test: bool) -> ArraySource:

@@ -12,7 +12,7 @@ from layerloom.data.media.folders import is_picture
 from layerloom.data.media.prepare import prepare_arrays
 from layerloom.data.media.sources import CLASS, ArraySource, MediaSource, TextSource
 from layerloom.data.recipe import Recipe
-from layerloom.data.samples import sample_file
+from layerloom.data.samples import sample_file, sample_named
 from layerloom.errors import Refusal
 from layerloom.progress import Progress, quietly
 
@@ -40,6 +40,8 @@ def handles(recipe: Recipe) -> bool:
             return True
         if recipe.read_as in ("table", "text"):
             return recipe.read_as == "text"
+        if sample_named(recipe.path):
+            return path.suffix == ".txt"
         return not recipe.targets and text.is_prose(path, recipe)
 
 

@@ -86,6 +86,8 @@ def read_pictures_like(
     if labels and not any(target in labels.table for target in targets):
         labels = None
     classes = [name for name, _ in places(names)]
+    if path.is_dir() and not any(classes):
+        classes = [path.resolve().name] * len(names)  # It may be one class's folder.
     return ArraySource(
         decoding.stacked(decoded.pictures, channels, inputs.white),
         np.zeros(len(names), np.int8),

@@ -45,7 +45,8 @@ class Picture(NamedTuple):
 def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
     """A Refusal's message here is a short reason, to stand beside the file's name in a list."""
     try:
-        with Image.open(path, formats=FORMATS) as image:
+        # Given a name, Pillow maps a plain TIFF into memory, and scrambles one that is turned.
+        with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
             yield image
     except Refusal:
         raise

@@ -21,6 +21,7 @@ from layerloom.progress import Progress
 
 ENOUGH_FOR_VALIDATION = 3000
 """Pictures are dear to learn from, so a large set gives up no more than it must."""
+NOTICEABLE_STRETCH = 1.4
 NUMBERS_FOR_SCALE = 8_000_000
 
 
@@ -30,7 +31,7 @@ def prepare_arrays(source: ArraySource, recipe: Recipe, progress: Progress) -> D
     progress(0, "Checking the data")
     settled, table = _settle_target(source, recipe)
     columns = [table[name] for name in settled.targets] if table else []
-    findings = [*source.findings, *_about_skipped(source)]
+    findings = [*source.findings, *_about_files(source, recipe)]
     usable = _usable(source, columns, recipe, findings)
     settled = _settle_copies(source, settled, columns, usable, recipe, findings)
     rows = np.flatnonzero(usable)
@@ -88,7 +89,23 @@ def _settle_target(source: ArraySource, recipe: Recipe) -> tuple[Recipe, Table |
     return recipe.changed(targets=names, task=task), table
 
 
-def _about_skipped(source: ArraySource) -> Iterator[Finding]:
+def _about_files(source: ArraySource, recipe: Recipe) -> Iterator[Finding]:
+    if source.sizes and recipe.resize == "stretch":
+        _, height, width, _ = source.x.shape
+        ratios = [across / up * height / width for up, across in source.sizes]
+        if max(ratios) > NOTICEABLE_STRETCH or min(ratios) < 1 / NOTICEABLE_STRETCH:
+            message = (
+                f"Some pictures were stretched to fit {width} × {height}, which distorts shapes."
+            )
+            yield Finding(
+                "stretched", (), message, recipe.changed(resize="pad"), "Pad them instead"
+            )
+    if source.could_be_either and not recipe.read_as and source.x.dtype.kind == "f":
+        taken, other = ("pictures", "sequences")[:: 1 if source.is_pictures else -1]
+        message = f"These samples could be {other}, but were taken as {taken}."
+        yield Finding(
+            "read_as", (), message, recipe.changed(read_as=other), f"Take them as {other}"
+        )
     if source.skipped:
         name, reason = source.skipped[0]
         count = counted(len(source.skipped), "file")

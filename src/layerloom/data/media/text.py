@@ -71,7 +71,8 @@ def _has_columns(lines: list[str]) -> bool:
         numbers = sum(map(is_number, cells)) / len(cells)
         words = sum(len(cell.split()) for cell in cells) / len(cells)
         if separator == " " or width == 1:
-            if numbers >= 0.3:
+            even = width > 2 and alike > max(10, 0.95 * len(lines))
+            if numbers >= 0.3 or (even and lines[-1].rstrip()[-1].isalnum()):
                 return True
         elif numbers >= 0.1 or (len(lines) > 2 and (words < 3 or separator in "\t|")):
             return True

@@ -104,7 +104,7 @@ def describe_column(panel: Panel, shown: Shown, column: Column) -> None:
         "; ".join(choice.missing),
         lambda text: read(tuple(filter(None, map(str.strip, text.split(";")))), choice.kept),
     )
-    codes.setPlaceholderText("-999; unknown")
+    codes.setPlaceholderText("Such as -999; unknown")
 
 
 def _real_after_all(column: Column) -> list[str]:

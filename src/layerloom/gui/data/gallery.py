@@ -1,5 +1,6 @@
 """A row of thumbnails for each class, drawn from the very pixels that the network gets."""
 
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from layerloom.data.findings import counted
 from layerloom.data.media.sources import FILE, ArraySource
 from layerloom.data.table import Column
 from layerloom.engine.ops import Array
-from layerloom.gui.data.table_view import Index
+from layerloom.gui.data.table_view import BORDERLESS, Index
 from layerloom.gui.theme import theme
 from layerloom.gui.widgets import tooltip
 
 BANDS = 6
+SMALLEST, LARGEST, PAGE_HEIGHT = 54, 104, 540
 LONGEST_NAME = 22
 POINTS_DRAWN = 200
 
@@ -55,20 +57,23 @@ class _Model(QAbstractTableModel):
         super().__init__()
         self.source: ArraySource | None = None
         self.groups: list[tuple[str, Array]] = []
-        self._widest = 0
+        self.lines, self._widest = 1, 0
 
     def use(self, source: ArraySource | None, column: Column | None) -> None:
         self.beginResetModel()
         self.source, self.groups = source, _groups(column, len(source.x)) if source else []
-        self._widest = max((len(rows) for _, rows in self.groups), default=0)
+        # A few classes get several lines each, so that they fill the page.
+        self.lines = max(1, BANDS // max(1, len(self.groups)))
+        self._widest = max((ceil(len(rows) / self.lines) for _, rows in self.groups), default=0)
         self.endResetModel()
 
     def sample_at(self, index: Index) -> int | None:
-        rows = self.groups[index.row()][1]
-        return int(rows[index.column()]) if index.column() < len(rows) else None
+        group, line = divmod(index.row(), self.lines)
+        rows, place = self.groups[group][1], index.column() * self.lines + line
+        return int(rows[place]) if place < len(rows) else None
 
     def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.groups)
+        return len(self.groups) * self.lines
 
     def columnCount(self, parent: Index | None = None) -> int:
         return self._widest
@@ -82,9 +87,9 @@ class _Model(QAbstractTableModel):
         return tooltip(name) if role == roles[0] else name
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        if orientation != Qt.Orientation.Vertical or not self.source:
+        if orientation != Qt.Orientation.Vertical or not self.source or section % self.lines:
             return None
-        name, rows = self.groups[section]
+        name, rows = self.groups[section // self.lines]
         if role == Qt.ItemDataRole.ToolTipRole:
             return tooltip(name)
         if role != 0:
@@ -101,6 +106,11 @@ class _Thumbnails(QAbstractItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         source, row = self._model.source, self._model.sample_at(index)
+        if index.row() and index.row() % self._model.lines == 0:
+            painter.fillRect(
+                QRect(option.rect.topLeft(), QSize(option.rect.width(), 1)),
+                QColor(theme.colours.border),
+            )
         if source is None or row is None:
             return
         box = option.rect.adjusted(4, 5, -2, -5)
@@ -140,7 +150,7 @@ class Gallery(QTableView):
         self.setAccessibleName("The samples, by class")
         self.setModel(self.samples)
         self.setItemDelegate(_Thumbnails(self))
-        self.setStyleSheet("QTableView { border: none; } QHeaderView::section { padding: 0 14px; }")
+        self.setStyleSheet(BORDERLESS + "QHeaderView::section { border: none; padding: 0 14px; }")
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
@@ -155,7 +165,7 @@ class Gallery(QTableView):
         self._column = column
         self.samples.use(source, column)
         if source:
-            side = min(138, max(74, 520 // len(self.samples.groups)))
+            side = max(SMALLEST, min(LARGEST, PAGE_HEIGHT // self.samples.rowCount()))
             aspect = source.x.shape[2] / source.x.shape[1] if source.is_pictures else 1.6
             self.verticalHeader().setDefaultSectionSize(side)
             width = round((side - 10) * min(3, max(0.4, aspect))) + 6

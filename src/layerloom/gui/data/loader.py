@@ -3,19 +3,25 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
 from layerloom.data.dataset import Dataset
+from layerloom.data.findings import Finding
 from layerloom.data.media.downloads import Download
 from layerloom.data.recipe import Recipe
 from layerloom.data.samples import sample_named
+from layerloom.data.table import Table
 from layerloom.errors import Refusal
 from layerloom.gui.data.suggestions import Suggestions
 from layerloom.gui.document import Document
 from layerloom.gui.jobs import Job
 from layerloom.progress import Progress
+
+if TYPE_CHECKING:
+    from layerloom.data.load import Source
 
 KEY = "data"
 
@@ -25,10 +31,12 @@ class Loaded:
     """How far a recipe got. A file may be readable and yet not ready to train on."""
 
     recipe: Recipe | None = None
-    source: object = None
+    source: "Source | None" = None
     dataset: Dataset | None = None
     problem: str = ""
     """Why there is no data set."""
+    doubts: tuple[Finding, ...] = ()
+    """With a problem, what was uncertain in reading the file, since that may be the cause."""
 
 
 def title_of(recipe: Recipe) -> str:
@@ -43,14 +51,19 @@ def title_of(recipe: Recipe) -> str:
 
 def _load(recipe: Recipe, before: Loaded, progress: Progress) -> Loaded:
     from layerloom.data import load
+    from layerloom.data.preparing.checkup import check_reading
+    from layerloom.data.tables.read import with_choices
 
     source = before.source
     if source is None or before.recipe is None or load.needs_reading(before.recipe, recipe):
         source = load.read(recipe, progress)
+    if isinstance(source, Table):
+        source = with_choices(source, recipe, progress)
     try:
         return Loaded(recipe, source, load.prepare(source, recipe, progress))
     except Refusal as refusal:
-        return Loaded(recipe, source, problem=str(refusal))
+        doubts = tuple(check_reading(source, recipe)) if isinstance(source, Table) else ()
+        return Loaded(recipe, source, None, str(refusal), doubts)
 
 
 class DataLoader(QObject):
@@ -125,7 +138,8 @@ class DataLoader(QObject):
     def reload(self) -> None:
         """Read the open data again, as it may have changed on disk."""
         if recipe := self._document.design.recipe:
-            self._start(recipe, Loaded(), self._restore, None if self.loaded.source else self._lose)
+            refused = self._lose if self.loaded.source is None else None
+            self._start(recipe, Loaded(), self._restore, refused)
             self.changed.emit()
 
     def cancel(self) -> None:
@@ -199,7 +213,8 @@ class DataLoader(QObject):
         """Others may hand the document its data, too."""
         dataset = self._document.dataset
         if dataset is not self.loaded.dataset:
-            self.loaded = Loaded(dataset.recipe, dataset.source, dataset) if dataset else Loaded()
+            source = cast("Source | None", dataset and dataset.source)
+            self.loaded = Loaded(dataset.recipe, source, dataset) if dataset else Loaded()
             self.changed.emit()
 
     def _notice_the_end(self) -> None:

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QFontDatabase, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import (
     QMenu,
@@ -43,13 +43,18 @@ class DataPage(QWidget):
         super().__init__()
         self._document, self._loader = document, loader
         self._source: object = None
-        self._column = ""
+        self._column = self._problem = ""
+        self._targets: tuple[str, ...] = ()
         self._path: str | None = None
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._build_invitation())
         self._pages.addWidget(self._build_workspace())
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        loader.changed.connect(self._refresh)
+        # The loader signals several times as it ends, so look only once it has settled.
+        self._settled = QTimer(self, singleShot=True, interval=0)
+        self._settled.timeout.connect(self._refresh)
+        self._going_on = False
+        loader.changed.connect(self._settled.start)
         theme.changed.connect(self._refresh)
 
     def _build_invitation(self) -> QWidget:
@@ -77,7 +82,7 @@ class DataPage(QWidget):
             icon_button("paste", "Paste cells from a spreadsheet", self._loader.paste),
             icon_button("reset", "Read the data again", self._loader.reload),
         ]
-        self.goal = GoalBar(tools, lambda: self._document.page_wanted.emit("network"))
+        self.goal = GoalBar(tools, self._go_on)
         self.table, self.gallery, self.split_bar = TableView(), Gallery(), SplitBar()
         self.text, self.skipped = _text_view("The text"), _text_view("Skipped files")
         self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
@@ -107,7 +112,13 @@ class DataPage(QWidget):
         self.tabs.setCurrentWidget(self.column)
         self._refresh()
 
+    def _go_on(self) -> None:
+        """A change that is still loading lands first, so that Train cannot use the old target."""
+        self._going_on = True
+        self._refresh()
+
     def showEvent(self, event: QShowEvent) -> None:
+        self._going_on = False
         self._refresh()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -128,28 +139,37 @@ class DataPage(QWidget):
         if not self.isVisible():
             return
         shown = self._shown()
+        if self._going_on and not self._loader.busy:
+            self._going_on = False
+            if shown and shown.dataset:
+                self._document.page_wanted.emit("network")
+                return
         self._pages.setCurrentIndex(shown is not None)
         self._show_source(shown)
         if shown is None:
             self._show_status()
             return
         self.goal.describe(shown)
-        self.goal.go_on.setEnabled(shown.dataset is not None)
+        self.goal.go_on.setEnabled(shown.dataset is not None or self._loader.busy)
         self.split_bar.show_dataset(shown.dataset)
         self._show_check_up(shown)
         with self.split.described():
             describe_split(self.split, shown)
         with self.reading.described():
             describe_reading(self.reading, shown)
+        path = shown.recipe.path + shown.recipe.pasted
+        if path != self._path:
+            self._path, self._column, self._targets = path, "", shown.targets
+            self.tabs.setCurrentWidget(self.check_up)
         if table := shown.table:
+            if shown.targets != self._targets and shown.targets:
+                self.table.reveal(shown.targets[-1])
+            self._targets = shown.targets
             if self._column not in table:
                 self._column = next((n for n in shown.targets if n in table), table.names[0])
             self.table.mark(self._column)
             with self.column.described():
                 describe_column(self.column, shown, table[self._column])
-        if shown.recipe.path + shown.recipe.pasted != self._path:
-            self._path = shown.recipe.path + shown.recipe.pasted
-            self.tabs.setCurrentWidget(self.check_up)
 
     def _show_status(self) -> None:
         loader, recipe = self._loader, self._loader.recipe
@@ -197,10 +217,10 @@ class DataPage(QWidget):
         findings = list(shown.dataset.findings) if shown.dataset else []
         findings.sort(key=lambda finding: not finding.serious)
         if problem:
-            findings = [Finding("problem", (), problem, serious=True)]
-            if not self._loader.busy and self.goal.go_on.property("problem") != problem:
+            findings = [Finding("problem", (), problem, serious=True), *self._loader.loaded.doubts]
+            if not self._loader.busy and problem != self._problem:
                 self.tabs.setCurrentWidget(panel)
-        self.goal.go_on.setProperty("problem", problem)
+        self._problem = problem
         self.tabs.setTabText(0, f"Check-up ({len(findings)})" if findings else "Check-up")
         with panel.described():
             if problem:

@@ -10,7 +10,7 @@ from math import cos, sin
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPainter, QPainterPath, QPen
 
 from layerloom.data import samples
 from layerloom.engine.ops import Array
@@ -50,26 +50,30 @@ def _points(x: Array, y: Array, across: float, up: float = 0.92) -> list[QPointF
     return [QPointF(a, b) for a, b in zip((across * x).tolist(), (-up * y).tolist(), strict=True)]
 
 
+def _dots(painter: QPainter, points: list[QPointF], number: int, opacity: float) -> None:
+    painter.setBrush(_colour(number, opacity))
+    for point in points:
+        painter.drawEllipse(point, 0.042, 0.042)
+
+
 @cache
-def _classes(make: Callable[[], samples.Columns], across: float) -> list[QPolygonF]:
+def _classes(make: Callable[[], samples.Columns], across: float) -> list[list[QPointF]]:
     x, y, names = (values[:DOTS] for values in make().values())
     points = _points(x, y, across)
     chosen = (np.flatnonzero(names == name) for name in sorted(set(names.tolist())))
-    return [QPolygonF([points[row] for row in rows]) for rows in chosen]
+    return [[points[row] for row in rows] for rows in chosen]
 
 
 def _plane(make: Callable[[], samples.Columns], across: float, painter: QPainter) -> None:
     for number, dots in enumerate(_classes(make, across)):
-        painter.setPen(_pen(number, 0.085, 0.85))
-        painter.drawPoints(dots)
+        _dots(painter, dots, number, 0.85)
 
 
 def _curve(painter: QPainter) -> None:
     x, y = (values[:110] for values in samples.curve().values())
     line = np.linspace(x.min(), x.max(), 60)
     points = _points(np.append(x, line), np.append(y, samples.wave(line)), 1.3, 0.85)
-    painter.setPen(_pen(0, 0.085, 0.7))
-    painter.drawPoints(points[: len(x)])
+    _dots(painter, points[: len(x)], 0, 0.7)
     painter.setPen(_pen(1, 0.055))
     painter.drawPolyline(points[len(x) :])
 
@@ -122,8 +126,7 @@ def _cells(painter: QPainter) -> None:
 
 def _trend(painter: QPainter) -> None:
     x, scatter = np.random.default_rng(1).uniform(-1, 1, (2, 70))
-    painter.setPen(_pen(0, 0.085, 0.7))
-    painter.drawPoints(_points(x, x + 0.7 * scatter, 1.2, 0.85))
+    _dots(painter, _points(x, x + 0.7 * scatter, 1.2, 0.85), 0, 0.7)
     painter.setPen(_pen(1, 0.055))
     painter.drawLine(QPointF(-1.25, 0.58), QPointF(1.25, -0.58))
 

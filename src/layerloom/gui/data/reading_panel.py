@@ -56,8 +56,7 @@ def _afresh(recipe: Recipe) -> Recipe:
 def _read_with(shown: Shown, field: str, name: str, value: object) -> None:
     recipe = shown.recipe.with_reading(**{field: value})
     if recipe != shown.recipe:
-        renames = field in ("sheet", "separator", "header", "skip_rows", "encoding")
-        shown.change(_afresh(recipe) if renames else recipe, f"Change the {name.lower()}")
+        shown.change(recipe, f"Change the {name.lower()}")
 
 
 def _guessed(
@@ -124,8 +123,8 @@ def _describe_arrays(panel: Panel, shown: Shown, source: ArraySource) -> None:
         samples = shown.dataset.samples
         panel.text("Scale", "heading")
         panel.text(
-            f"Values are held in {8 * source.x.itemsize} bits. The network sees each less "
-            f"{samples.centre:.4g} and divided by {samples.spread:.4g}: the training rows' mean "
+            f"Values are held in {8 * source.x.itemsize} bits. The network sees "
+            f"(value − {samples.centre:.4g}) / {samples.spread:.4g}, from the training rows' mean "
             "and standard deviation."
         )
 

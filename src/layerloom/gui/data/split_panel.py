@@ -16,9 +16,10 @@ USUAL_WINDOW = 12
 def describe_split(panel: Panel, shown: Shown) -> None:
     recipe, source = shown.recipe, shown.source
     panel.text("Validation rows choose the best epoch. Test rows are kept for the final scores.")
-    if shown.table:
-        _describe_rule(panel, shown, shown.table)
-    given = set(source.parts.tolist()) if isinstance(source, ArraySource) else set()
+    labels = source.table if isinstance(source, ArraySource) and source.labels_path else None
+    if table := shown.table or labels:
+        _describe_rule(panel, shown, table)
+    given = source.parts if isinstance(source, ArraySource) else ()
     if VALIDATION not in given:
         _describe_share(panel, shown, "validation")
     if TEST not in given and not recipe.test_path:

@@ -37,6 +37,7 @@ ELIDE = Qt.TextElideMode.ElideRight
 MARGIN = 9
 BARS_HEIGHT = 30
 COLUMNS_MEASURED = 60
+BORDERLESS = "QTableView, QAbstractScrollArea::corner { border: none; }"
 
 
 class TableModel(QAbstractTableModel):
@@ -179,8 +180,7 @@ class TableView(QTableView):
         self.setHorizontalHeader(self.header)
         self.setModel(self.rows)
         self.setItemDelegate(_Cells(self))
-        self.setFrameShape(QTableView.Shape.NoFrame)
-        self.setStyleSheet("QTableView { border: none; }")
+        self.setStyleSheet(BORDERLESS)
         self.setCornerButtonEnabled(False)
         self.setTabKeyNavigation(False)
         # With a selection, Qt's headers ask about every row of a column on each redraw.
