@@ -9,8 +9,8 @@ from layerloom import NetworkClassifier, layers
 from layerloom.data.dataset import Samples
 from layerloom.data.encoding import Signature
 from layerloom.engine import ops
-from layerloom.engine.cpu.matmul import cores
 from layerloom.engine.cpu.predictor import Predictor
+from layerloom.engine.cpu.threads import cores
 from layerloom.engine.weights import initial_weights
 from layerloom.network.build import Built
 from layerloom.network.sketch import chain
@@ -47,7 +47,7 @@ def train(work):
 
 
 def predict(work, rows):
-    x, y = work.data(max(rows, 64))
+    x, _ = work.data(max(rows, 64))
     if work.kind == "gpt":
         graph = Built(network(work)).graph
         run = Predictor(graph, initial_weights(graph, 0))

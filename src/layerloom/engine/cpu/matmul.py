@@ -1,11 +1,9 @@
 """Matrix products inside kernels, by the BLAS that comes with SciPy."""
 
-from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
-import psutil
 import scipy.linalg.cython_blas  # noqa: F401
 from llvmlite import binding, ir
 from numba.core import cgutils
@@ -46,12 +44,6 @@ def _small_product(typing: Any) -> Any:
         return builder.load(cell)
 
     return numba.int64(), generate
-
-
-@cache
-def cores() -> int:
-    physical = psutil.cpu_count(logical=False) or 1
-    return int(min([physical, *(library.get_num_threads() for library in BLAS)]))
 
 
 @intrinsic

@@ -14,9 +14,9 @@ from numpy.typing import DTypeLike
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import kernel
 from layerloom.engine.cpu.lanes import Lane, share
-from layerloom.engine.cpu.matmul import cores
 from layerloom.engine.cpu.runner import Program
 from layerloom.engine.cpu.stages import Stage, stages_for
+from layerloom.engine.cpu.threads import cores
 from layerloom.engine.cpu.workspace import Workspace
 from layerloom.engine.graph import Tensor
 from layerloom.engine.ops import Array, Op, Weight

@@ -7,9 +7,7 @@ compiled loop makes the calls. Every thread makes every call, and waits for the 
 
 import ctypes
 import sys
-import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numba
@@ -18,7 +16,7 @@ from llvmlite import binding, ir
 
 from layerloom.engine.cpu.compiler import address_of, cached, helper, intrinsic
 from layerloom.engine.cpu.lanes import Lane
-from layerloom.engine.cpu.matmul import BLAS, cores
+from layerloom.engine.cpu.threads import on_lanes
 from layerloom.engine.ops import Array
 
 WORDS = 192
@@ -117,54 +115,6 @@ def _run_lane(
             if halt_after[0] <= made:
                 return step
     return last
-
-
-class _OneBlasThread:
-    """The lanes already fill the cores, so while any run, BLAS must start no threads of its own."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._threads: list[int] = []
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                self._threads = [library.get_num_threads() for library in BLAS]
-                for library in BLAS:
-                    library.set_num_threads(1)
-            self._users += 1
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                for library, threads in zip(BLAS, self._threads, strict=True):
-                    library.set_num_threads(threads)
-
-
-_one_blas_thread = _OneBlasThread()
-
-# Threads start only when needed. There is room for several teams, since a lane that had to queue
-# would leave its team waiting.
-_pool = ThreadPoolExecutor(64 * cores(), thread_name_prefix="layerloom-lane")
-
-
-def on_lanes(work: Callable[[int], int], lanes: int, abandon: Callable[[], object]) -> int:
-    """Run `work(number)` on this and other threads at once, and return this thread's result.
-
-    If this thread fails, as on Ctrl-C, `abandon` must make the others end without it.
-    """
-    with _one_blas_thread:
-        try:
-            others = [_pool.submit(work, number) for number in range(1, lanes)]
-            result = work(0)
-        except BaseException:
-            abandon()
-            raise
-        for other in others:
-            other.result()
-    return result
 
 
 _MEETING = np.array([0] * 8 + [NEVER] * 8, np.int64)
