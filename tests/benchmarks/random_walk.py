@@ -202,7 +202,12 @@ def walk(studio, folder, steps, seed):
 def main(steps=500, seed=0):
     problems, began = [], time.monotonic()
     sys.excepthook = lambda *error: problems.append("".join(traceback.format_exception(*error)))
-    qInstallMessageHandler(lambda _kind, _context, text: problems.append(f"Qt: {text}"))
+
+    def note(kind, context, text):
+        if "plugin does not support" not in text:  # The offscreen platform says it of any window.
+            problems.append(f"Qt: {text}")
+
+    qInstallMessageHandler(note)
     try:
         with tempfile.TemporaryDirectory() as home:
             os.environ.update(XDG_CONFIG_HOME=home, XDG_STATE_HOME=home, XDG_DATA_HOME=home)

@@ -96,6 +96,8 @@ def _first_layer(index):
         (lambda index, _: index["runs"][0]["latest"].update(steps_per_epoch=0), "steps_per_epoch"),
         (lambda _, members: members.pop("runs/0/curves.safetensors"), "curves"),
         (lambda _, members: members.update(padding=bytes(60_000_000)), "too large"),
+        (lambda index, _: index["design"]["network"].update(nodes=[0] * 30_000), "too large"),
+        (lambda index, _: index.update(design=None), "damaged"),
         (_set_weight(np.zeros(3, np.float32)), r"dense_1\.bias has shape"),
         (_set_weight(np.zeros(8, np.int64)), "float32"),
         (_set_weight(np.full(8, np.nan, np.float32)), "not numbers"),

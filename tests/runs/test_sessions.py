@@ -173,6 +173,8 @@ def test_differences_name_only_what_differs(design):
     other = with_layer(design.changed(network=moved), "dense_1", units=3)
     other = other.changed(settings=design.settings.changed(optimiser="sgd"))
     assert not same_layers(design.network, other.network)
+    ignoring = design.changed(recipe=design.recipe.with_role("soil", "ignored"))
+    assert differences([design, ignoring]) == {"column “soil”": ["–", "ignored"]}
     assert differences([design, other]) == {
         "dense_1: units": ["8", "3"],
         "optimiser": ["Adam", "SGD"],

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import layerloom
 from layerloom import __main__
 from layerloom.cli import saving
 from layerloom.cli.main import main
@@ -100,6 +101,14 @@ def test_divergence_names_the_setting_and_keeps_finite_weights(train, tmp_path, 
     assert "learning rate" in capsys.readouterr().err
     weights = open_project(tmp_path / "out.loom").latest.snapshot.weights
     assert all(np.isfinite(each).all() for each in weights.values())
+
+
+def test_a_diverged_run_does_not_displace_a_good_one(train, tmp_path):
+    assert (train("--epochs", 1), train("--learning-rate", 1e6)) == (0, 1)
+    project = open_project(tmp_path / "out.loom")
+    assert (len(project.runs), project.latest.name) == (2, "Run 1")
+    with pytest.warns(UserWarning, match="Run 2 diverged"):
+        layerloom.load(tmp_path / "out.loom", run="Run 2")
 
 
 @pytest.mark.parametrize("mishap", ["ctrl-c", "crash"])

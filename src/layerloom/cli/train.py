@@ -48,12 +48,13 @@ def run(arguments: Namespace) -> None:
     disk = _output(arguments.output)
     donor = _donor(arguments.network, arguments.freeze)
     recipe, progress = absolute(recipe_from(arguments)), terminal_progress()
-    dataset, start = load.load(recipe, progress), Start()
+    source = load.read(recipe, progress)
+    dataset, start = load.prepare(source, recipe, progress), Start()
     if donor:
         network, settings = donor.design.network, donor.design.settings
         parent = donor.latest if donor.runs else None
         if encoding := encoding_to_keep(_built(network, dataset), dataset, parent):
-            dataset = load.prepare(dataset.source, recipe.changed(encoding=encoding), progress)
+            dataset = load.prepare(source, recipe.changed(encoding=encoding), progress)
         built = _built(network, dataset)
         network = built.network
         start = choose_start(Design(network=network), built, dataset, parent, afresh=True)

@@ -32,7 +32,7 @@ def differences(designs: list[Design]) -> dict[str, list[str]]:
     for topic in dict.fromkeys(topic for each in described for topic in each):
         values = [each.get(topic) for each in described]
         # A layer that only some designs have takes one line, not one for each of its settings.
-        layer = topic.rpartition(": ")[0]
+        layer = ": " in topic and not topic.startswith("column ")
         telling = [value for value in values if value is not None] if layer else values
         if any(value != telling[0] for value in telling):
             table[topic] = [_text(topic, value) for value in values]
@@ -42,8 +42,12 @@ def differences(designs: list[Design]) -> dict[str, list[str]]:
 def _describe(design: Design) -> Iterator[tuple[str, object]]:
     yield from _layers(design.network, "")
     yield from _fields(design.settings, "")
-    if design.recipe:
-        yield from _fields(design.recipe, "data ")
+    if recipe := design.recipe:
+        yield from _fields(recipe, "data ", skip=("reading", "columns"))
+        yield from _fields(recipe.reading, "file ")
+        for column in recipe.columns:
+            said = (column.role, column.kind, *column.missing, *column.kept)
+            yield f"column “{column.name}”", tuple(filter(None, said))
 
 
 def _layers(network: Network, prefix: str) -> Iterator[tuple[str, object]]:
@@ -52,14 +56,16 @@ def _layers(network: Network, prefix: str) -> Iterator[tuple[str, object]]:
         name = prefix + node.name
         yield name, node.layer.title
         yield f"{name}: wired to", tuple(names.get(source or "", "") for source in node.inputs)
-        yield from _fields(node.layer, f"{name}: ")
+        yield from _fields(node.layer, f"{name}: ", skip=("network",))
         if isinstance(node.layer, Block):
             yield from _layers(node.layer.network, f"{name}.")
 
 
-def _fields(record: Frozen, prefix: str) -> Iterator[tuple[str, object]]:
+def _fields(
+    record: Frozen, prefix: str, skip: tuple[str, ...] = ()
+) -> Iterator[tuple[str, object]]:
     for name, value in record:
-        if not isinstance(value, Network):
+        if name not in skip:
             yield prefix + name.replace("_", " "), value
 
 
@@ -76,8 +82,8 @@ def _text(topic: str, value: object) -> str:
         text = ", ".join(_text(topic, part) for part in value)
     elif topic.endswith("path"):
         text = PurePath(str(value)).name
-    elif topic.startswith("data ") or topic.endswith("wired to"):
-        text = str(value)
+    elif topic.startswith(("data ", "file ", "column ")) or topic.endswith("wired to"):
+        text = " ".join(str(value).split())
     else:
         text = choice_text(str(value))
     return text if len(text) <= LONGEST_VALUE else text[: LONGEST_VALUE - 1] + "…"

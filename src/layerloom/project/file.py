@@ -15,6 +15,7 @@ from layerloom.engine.ops import FLOAT, Array
 from layerloom.engine.weights import check_weights
 from layerloom.errors import Refusal
 from layerloom.files import replacing
+from layerloom.network.build import MOST_OPS
 from layerloom.progress import Progress, quietly
 from layerloom.project.model import Project, Run
 from layerloom.project.places import followed, routes
@@ -35,7 +36,7 @@ _PLAIN_RUN_FIELDS = [
 _PLAIN_MOMENT_FIELDS = [name for name in SavedMoment.model_fields if name != "state"]
 _DAMAGE = (
     BadZipFile, EOFError, KeyError, NotImplementedError, OverflowError, RuntimeError,
-    SafetensorError, ValueError, zlib.error,
+    SafetensorError, TypeError, ValueError, zlib.error,
 )  # fmt: skip
 
 
@@ -125,6 +126,8 @@ def _read_index(archive: ZipFile, path: Path) -> Any:
             f"{path.name} was saved by a newer Layerloom, in format {version}; this one reads "
             f"format {VERSION}. Update Layerloom to open it."
         )
+    if len(index["design"]["network"]["nodes"]) > MOST_OPS:
+        raise Refusal(f"{path.name} is too large to open: it has over {MOST_OPS:,} layers.")
     return index
 
 

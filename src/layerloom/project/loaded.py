@@ -17,6 +17,7 @@ from layerloom.errors import Refusal
 from layerloom.progress import quietly
 from layerloom.project.file import open_project
 from layerloom.project.model import Run
+from layerloom.project.wording import caution
 from layerloom.training.records import Weights
 
 EMPTY_CELLS = ("None", "nan", "NaT", "<NA>")
@@ -28,6 +29,8 @@ def load_model(path: str | Path, name: str) -> "LoadedModel":
     runs = {"": project.latest} | {run.name: run for run in project.runs}
     if name not in runs:
         raise Refusal(f"The project has no run called {name}. It has {', '.join(list(runs)[1:])}.")
+    if warning := caution(runs[name]):
+        warnings.warn(warning, stacklevel=3)
     return LoadedModel(runs[name])
 
 

@@ -98,10 +98,11 @@ class Project:
 
     @property
     def latest(self) -> Run:
-        """The run that the command line and Python use."""
+        """The run that the command line and Python use. A diverged one is the last resort."""
         if not self.runs:
             raise Refusal("The project has not been trained yet. Train it first.")
-        return self.runs[-1]
+        sound = [run for run in self.runs if run.snapshot.status != "diverged"]
+        return (sound or self.runs)[-1]
 
 
 def epoch_text(snapshot: Snapshot) -> str:

@@ -75,6 +75,16 @@ def outcome_text(run: Run) -> str:
     return f"{text}; kept the best, epoch {best:,}" if best and f"{best:,}" != epoch else text
 
 
+def caution(run: Run) -> str:
+    """Why the run's answers should not be relied on, or ""."""
+    if run.snapshot.status == "diverged":
+        return f"{run.name} diverged, so its answers are poor. Train with a lower learning rate."
+    if run.snapshot.status == "unfinished":
+        epoch = epoch_text(run.snapshot)
+        return f"{run.name} was cut short at epoch {epoch}. `layerloom resume` finishes it."
+    return ""
+
+
 def validation_text(run: Run) -> str:
     """The accuracy or R² on validation rows of the run's weights, or "" if there is none."""
     score = _validation_score(run.snapshot, _kept_epoch(run))

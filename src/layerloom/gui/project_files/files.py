@@ -99,14 +99,12 @@ class ProjectFiles(QObject):
 
     def open(self, path: Path | str | None = None) -> None:
         """The file is read before anything is given up, so a damaged one costs nothing."""
-        path = path or self.questions.project_to_open(self.folder)
-        if path and not self.offer_recovery(path := Path(path).absolute()):
-            self._document.jobs.start(
-                f"Opening {path.name}",
-                partial(_read, path),
-                partial(self._opened, path),
-                key="open",
-            )
+        if not (chosen := path or self.questions.project_to_open(self.folder)):
+            return
+        path = Path(chosen).absolute()
+        if not self.offer_recovery(path):
+            work, done = partial(_read, path), partial(self._opened, path)
+            self._document.jobs.start(f"Opening {path.name}", work, done, key="open")
 
     def save(self) -> None:
         self._wait_for_saving()

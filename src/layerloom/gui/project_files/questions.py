@@ -25,9 +25,9 @@ class Questions:
         box.setDefaultButton(buttons[0])
         box.setEscapeButton(buttons[-1])
         box.exec()
-        chosen = box.clickedButton()
         box.deleteLater()
-        return dict(zip(buttons, answers, strict=True)).get(chosen, answers[-1])
+        clicked = (place for place, each in enumerate(buttons) if each is box.clickedButton())
+        return answers[next(clicked, -1)]
 
     def project_to_open(self, folder: Path) -> Path | None:
         return _path(QFileDialog.getOpenFileName(self._window, "Open", str(folder), PROJECTS)[0])

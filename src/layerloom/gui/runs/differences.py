@@ -11,7 +11,8 @@ MOST_LINES = 100
 
 class DifferencesView(QTreeWidget):
     def __init__(self) -> None:
-        super().__init__(rootIsDecorated=False, uniformRowHeights=True)
+        super().__init__()
+        self.setRootIsDecorated(False)
         self.setAccessibleName("What differs")
         self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)

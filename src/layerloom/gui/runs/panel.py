@@ -34,7 +34,8 @@ class RunsPanel(QWidget):
         super().__init__()
         self._document, self._training = document, training
         self._deleted: list[Run] = []
-        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
         self.list.setAccessibleName("Runs")
         self.list.setHeaderLabels(["Tick runs to compare", "Validation"])
         self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
@@ -45,7 +46,8 @@ class RunsPanel(QWidget):
         self.list.itemSelectionChanged.connect(self._choose)
         self.list.itemChanged.connect(self._tick_or_rename)
         self.list.itemActivated.connect(self._rename)
-        self.scrubber = QSlider(Qt.Orientation.Horizontal, pageStep=1)
+        self.scrubber = QSlider(Qt.Orientation.Horizontal)
+        self.scrubber.setPageStep(1)
         self.scrubber.setAccessibleName("Checkpoint")
         self.scrubber.setToolTip("Drag back to see the weights as they were")
         self.scrubber.valueChanged.connect(self._scrub)
