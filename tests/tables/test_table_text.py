@@ -70,6 +70,12 @@ def test_encodings_and_gzip(tmp_path, encoding, pack):
     assert contents(read(tmp_path / "t.csv")) == VALUES
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(tmp_path, encoding):
+    (tmp_path / "t.csv").write_text("n,town\n" + "1,Bern\n" * 60_000 + "2,Köln\n", encoding)
+    assert read(tmp_path / "t.csv")["town"].levels == ("Bern", "Köln")
+
+
 def test_cases():
     german = contents(read(CASES / "german-excel.csv"))
     assert (german["Höhe"], german["Preis"]) == ([28.7, 3.25, -12.5], [1349.5, 980, 12000.25])

@@ -68,6 +68,7 @@ class Cells:
             return Cells(numbers)
         words = Cells.of_texts(texts)
         codes = np.full(len(numbers), -1, np.int32)
+        assert words.codes is not None
         codes[odd] = words.codes
         return Cells(None if odd.all() else np.where(odd, np.nan, numbers), codes, words.words)
 

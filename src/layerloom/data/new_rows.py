@@ -121,7 +121,9 @@ def _request(encoder: Encoder, reading: Reading | None) -> Request:
     names = inputs.file_columns or used
     answers = {one.name for one in targets}
     layouts = (names, tuple(name for name in names if name not in answers), used)
-    texts = [one.name for one in (*inputs.columns, *targets) if one.kind == "category"]
+    texts = [
+        one.name for one in (*map(_expected, inputs.columns), *targets) if one.kind == "category"
+    ]
     return Request(reading or Reading(), frozenset(texts), inputs.reading, layouts)
 
 
@@ -135,7 +137,7 @@ def rows_of_grid(
         wanted[clock] = Expected(clock, "number")
     conformer = Conformer(grid, wanted)
     conformer.require((one.name for one in inputs.columns), subject)
-    columns = {}
+    columns: dict[str, Column] = {}
     for name in conformer.found:
         progress(len(columns) / len(conformer.found), "Looking at the columns")
         columns[name] = conformer.read(wanted[name])

@@ -30,7 +30,7 @@ def fit_inputs(examples: Examples, train: Array, progress: Progress) -> TableInp
         columns = recipe.encoding.columns
     else:
         rooms = _rooms(examples)
-        fitted = []
+        fitted: list[InputColumn] = []
         for column in examples.inputs:
             progress(len(fitted) / len(rooms), "Fitting the encoding")
             fitted.append(_fit_column(column, examples, train, rooms[column.name]))

@@ -1,10 +1,10 @@
 """Weka's ARFF: columns declared with their kinds, then rows, full or sparse."""
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
+from typing import TextIO
 
 from layerloom.data.findings import quoted
 from layerloom.data.reading import Reading
@@ -20,7 +20,7 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_IN_QUOTES}|[^\s{{]+)\s*(.+)", re.IGNO
 _CELL = re.compile(rf"{_IN_QUOTES}|%.*|[^,\s{{}}]+")
 
 
-def read_arff(text: io.TextIOWrapper, size: int, request: Request, progress: Progress) -> Grid:
+def read_arff(text: TextIO, size: int, request: Request, progress: Progress) -> Grid:
     lines = (line for line in map(str.strip, text) if line and not line.startswith("%"))
     written, types = [], []
     for line in lines:

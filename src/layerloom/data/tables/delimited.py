@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
+from typing import TextIO
 
 from layerloom.data.numbers import is_number
 from layerloom.data.reading import SPACES
@@ -19,20 +20,21 @@ from layerloom.errors import Refusal
 from layerloom.progress import Progress
 
 SEPARATORS = ("\t", ";", ",", "|")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+SAMPLE_BYTES = 100_000
 LINES_TO_JUDGE = 200
 
 
-def open_text(data: bytes, request: Request) -> io.TextIOWrapper:
+def open_text(data: bytes, request: Request) -> TextIO:
     import chardet
 
-    likely = {"ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"}
+    # Plain ASCII says nothing, so the sample starts where other letters first appear.
+    starts = range(0, len(data), SAMPLE_BYTES)
+    start = next((at for at in starts if not data[at : at + SAMPLE_BYTES].isascii()), 0)
+    likely = {*ENCODINGS, locale.getencoding(), request.trained.encoding or "utf-8"}
+    sample = data[start : start + 2 * SAMPLE_BYTES]
     encoding = (
-        request.reading.encoding
-        or chardet.detect(
-            data,
-            max_bytes=len(data),
-            include_encodings=likely | {locale.getencoding(), request.trained.encoding or "utf-8"},
-        )["encoding"]
+        request.reading.encoding or chardet.detect(sample, include_encodings=likely)["encoding"]
     )
     if not encoding:
         raise Refusal("It is not a table that Layerloom reads. Save it as CSV, xlsx or Parquet.")
@@ -42,7 +44,7 @@ def open_text(data: bytes, request: Request) -> io.TextIOWrapper:
         raise Refusal(f"There is no encoding {encoding}. Try utf-8 or cp1252.") from None
 
 
-def read_delimited(text: io.TextIOWrapper, size: int, request: Request, progress: Progress) -> Grid:
+def read_delimited(text: TextIO, size: int, request: Request, progress: Progress) -> Grid:
     head = _first_lines(text, request.reading.skip_rows or 0)
     judged = [line for line in head[request.reading.skip_rows or 0 :] if line.strip()]
     separator = request.reading.separator or _choose_separator(judged, request)

@@ -106,7 +106,7 @@ def _columns(
     grid: Grid, recipe: Recipe, kept: Mapping[str, Column], progress: Progress
 ) -> tuple[Column, ...]:
     decimal, order = grid.reading.decimal or ".", recipe.reading.date_order
-    kinds = {}
+    kinds: dict[str, Kind] = {}
     for name, cells in grid.columns.items():
         progress(len(kinds) / len(grid.columns) / 2, "Looking at the columns")
         choice = recipe.choice(name)

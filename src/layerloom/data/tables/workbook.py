@@ -11,7 +11,7 @@ from typing import Any
 
 from layerloom.data.findings import listed, quoted
 from layerloom.data.numbers import number_text
-from layerloom.data.reading import DecimalMark, Reading
+from layerloom.data.reading import DecimalMark
 from layerloom.data.tables.grid import Grid, Request
 from layerloom.data.tables.rows import HEAD_ROWS, choose_decimal, grid_of_rows
 from layerloom.errors import Refusal
@@ -61,7 +61,7 @@ def read_workbook(data: bytes, request: Request, progress: Progress) -> Grid:
     if request.reading.decimal:
         decimal, doubtful = request.reading.decimal, ""
     chosen = request.reading
-    reading = Reading(decimal=decimal, header=chosen.header, skip_rows=chosen.skip_rows, sheet=name)
+    reading = chosen.changed(encoding=None, separator=None, decimal=decimal, sheet=name)
     cells = max(1, sum(map(len, rows)))
     grid = grid_of_rows(
         ([_text(cell, decimal) for cell in row] for row in rows),
