@@ -24,7 +24,7 @@ from sklearn.datasets import load_iris
 
 from layerloom.export.spreadsheet import save_columns
 
-PATIENCE = 240
+PATIENCE = 120
 """Seconds. The first start compiles the kernels."""
 IRIS = load_iris()
 
@@ -127,7 +127,8 @@ class App:
         press("Return")
         wait_for("the file chooser", lambda: in_front() == "Export")
         press("ctrl+a")
-        xdotool("type", f"{file}\n")
+        xdotool("type", str(file))
+        press("Return")
         wait_for("the exported file", file.exists)
         time.sleep(0.5)
         press("Escape")

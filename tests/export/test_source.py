@@ -115,7 +115,7 @@ def test_values_may_come_as_people_have_them(tmp_path):
         "Höhe": [" low ", 2.0, None, nan, "NA"],
         "day": ["2024-02-29", datetime.datetime(2024, 2, 29, 12), None, "", 19782],
         "trace": (0, 0, 0, 0, 0),
-        "serial": ["1000000000000", "1000000000001", "", "1e12", "1e12"],
+        "serial": ["1000000000000", "1000000000001", "NA", "1e12", "1e12"],
         "mass (g)": [3500, None, "", float("inf"), -999],
         "unused": [],
     }

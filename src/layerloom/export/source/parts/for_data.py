@@ -5,10 +5,10 @@ from numpy.typing import ArrayLike
 
 
 def numbers(column: ArrayLike, missing_codes: tuple[float, ...] = ()) -> np.ndarray:
-    """A column as floats, with NaN where it is missing: None, "", NaN, infinity or a code."""
+    """A column as floats, with NaN where it is missing: None, "NA", infinity or a code."""
     cells = np.asarray(column)
     if cells.dtype.kind in "OU":
-        cells = np.where(cells == "", np.nan, cells.astype(object))
+        cells = np.where(np.isin(cells, ["", "NA", "N/A", "?"]), np.nan, cells.astype(object))
     values = cells.astype(float)
     return np.where(np.isinf(values) | np.isin(values, missing_codes), np.nan, values)
 
