@@ -53,20 +53,20 @@ def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
-class _Body:
+class _Inside:
     """What the rows well inside the table look like."""
 
     def __init__(self, rows: list[Row]) -> None:
         full = [row for row in rows if any(row)]
-        self.length = Counter(len(row) for row in reversed(full[len(full) // 2 :])).most_common(1)[
-            0
-        ][0]
+        lengths = Counter(len(row) for row in reversed(full[len(full) // 2 :]))
+        self.length = lengths.most_common(1)[0][0]
         self.rows = [row for row in full if len(row) == self.length]
         late = (self.rows[1:] or self.rows)[-ROWS_TO_JUDGE:]
         self.extent = max(map(extent, late))
         self.filled = sorted(map(_filled, late))[len(late) // 2]
         self.judged = range(min(self.length, COLUMNS_TO_JUDGE))
         self.valued = [at for at in self.judged if _mostly_values([row[at] for row in late])]
+        """The columns that hold numbers or dates."""
 
     def words_and_values(self, row: Row) -> tuple[int, int]:
         """How many of each the row has in the columns that hold values."""
@@ -100,31 +100,34 @@ def find_layout(rows: list[Row], request: Request) -> Layout:
     """`rows` are the file's first, and one of those that are not to be skipped has a cell."""
     rows = [[cell.strip() for cell in row] for row in rows]
     start, header = request.reading.skip_rows, request.reading.header
-    body = _Body(rows[start or 0 :])
+    body = _Inside(rows[start or 0 :])
     named = _row_with_known_names(rows, start or 0, request)
     if start is None:
-        start = (
-            _first_row(rows, body, request.reading.separator == SPACES) if named is None else named
-        )
+        start = _first_row(rows, body, request.reading.separator) if named is None else named
     while not any(rows[start]):
         start += 1
     if header is None:
         header = start == named or _is_header(rows[start], body, request.trained.header)
-    width = max(len(rows[start]), body.length)
     if not header:
-        return Layout(start, None, start, width, 0 in body.valued)
+        return Layout(start, None, start, max(len(rows[start]), body.length), 0 in body.valued)
 
-    names = rows[start]
-    if names[0] == "#" and len(names) == body.length + 1:
-        names, width = names[1:], body.length
-    names = [re.sub(r"^# (?=\S)(?!of )", "", names[0]), *names[1:]]
-    names = [re.sub(r"^'(.+)'$", r"\1", name) for name in names]
-    if len(names) == body.extent - 1 and _are_distinct([row[0] for row in body.rows]):
-        names = ["", *names]  # R leaves the first column out of its header.
+    names = _names(rows[start], body)
+    width = max(len(names), body.length)
     names += [""] * (width - len(names))
     below = rows[start + 1] if start + 2 < len(rows) else []
     units = below if below != rows[start] and _are_units(below, body) else None
     return Layout(start, names, start + 1 + bool(units), width, 0 in body.valued, units)
+
+
+def _names(header: Row, body: _Inside) -> Row:
+    """NumPy writes "# " before its header, and R leaves its row names' column out."""
+    names = header[1:] if header[0] == "#" and len(header) == body.length + 1 else header
+    names = [re.sub(r"^# (?!of )", "", names[0]), *names[1:]]
+    names = [re.sub(r"^'(.+)'$", r"\1", name) for name in names]
+    firsts = [row[0] for row in body.rows]
+    labels = 0 not in body.valued or all(map(str.isdecimal, firsts))
+    unnamed = len(names) == body.extent - 1 and labels and _are_distinct(firsts)
+    return ["", *names] if unnamed else names
 
 
 def _row_with_known_names(rows: list[Row], start: int, request: Request) -> int | None:
@@ -144,12 +147,12 @@ def _row_with_known_names(rows: list[Row], start: int, request: Request) -> int 
     return best if max(found) > 1 or plausible else None
 
 
-def _first_row(rows: list[Row], body: _Body, aligned: bool) -> int:
+def _first_row(rows: list[Row], body: _Inside, separator: str | None) -> int:
     places = _without_preamble([at for at, row in enumerate(rows) if any(row)], rows, body)
-    if aligned:  # Every word of a title is a cell here, so only its length gives it away.
-        places = [
-            at for at in places if 0 <= body.length + (rows[at][0] == "#") - len(rows[at]) <= 1
-        ]
+    if separator == SPACES:
+        # Every word of a title is a cell here, so only its length gives it away.
+        lengths = {at: len(rows[at]) - (rows[at][0] == "#") for at in places}
+        places = [at for at in places if body.length - 1 <= lengths[at] <= body.length]
     start = next((at for at in places if body.could_open(rows[at])), places[0])
     # What came first may be a title with commas in it, or a list of facts about the table.
     for at in range(start + 1, min(MOST_TITLE_ROWS, len(rows) - 1)):
@@ -167,7 +170,7 @@ def _first_row(rows: list[Row], body: _Body, aligned: bool) -> int:
     return start
 
 
-def _without_preamble(places: list[int], rows: list[Row], body: _Body) -> list[int]:
+def _without_preamble(places: list[int], rows: list[Row], body: _Inside) -> list[int]:
     """Leave out prose far above the first unbroken run of data."""
     data = [body.is_data(rows[at]) for at in places[:MOST_TITLE_ROWS]]
     run = next((at for at in range(len(data)) if data[at : at + 5] == [True] * 5), 0)
@@ -175,7 +178,7 @@ def _without_preamble(places: list[int], rows: list[Row], body: _Body) -> list[i
     return places[run - 3 :] if run > 3 and misfits > 2 and sum(data[:run]) <= run / 10 else places
 
 
-def _is_better_header(rows: list[Row], at: int, start: int, body: _Body) -> bool:
+def _is_better_header(rows: list[Row], at: int, start: int, body: _Inside) -> bool:
     row, first = rows[at], rows[start]
     if _recurring(row, body)[0] and len(body.valued) == 1:
         return False  # It is data with an odd cell.
@@ -191,7 +194,7 @@ def _is_better_header(rows: list[Row], at: int, start: int, body: _Body) -> bool
     return names and not (_are_distinct(first) and _are_units(row, body))
 
 
-def _recurring(row: Row, body: _Body) -> tuple[int, int]:
+def _recurring(row: Row, body: _Inside) -> tuple[int, int]:
     """In columns of repeated words: how many of the row's cells recur, and how many do not."""
     again = unique = 0
     others = [other for other in body.rows if other != row]
@@ -203,7 +206,7 @@ def _recurring(row: Row, body: _Body) -> tuple[int, int]:
     return again, unique
 
 
-def _is_header(row: Row, body: _Body, trained_with_header: bool | None) -> bool:
+def _is_header(row: Row, body: _Inside, trained_with_header: bool | None) -> bool:
     words, values = body.words_and_values(row)
     if not words and not values and trained_with_header is False:
         return False
@@ -215,7 +218,7 @@ def _is_header(row: Row, body: _Body, trained_with_header: bool | None) -> bool:
     return words > values or (not values and unique >= again)
 
 
-def _numbers_are_names(row: Row, body: _Body) -> bool:
+def _numbers_are_names(row: Row, body: _Inside) -> bool:
     """Years, wavelengths or 0, 1, 2 rise steadily across a header, as the rows below do not."""
 
     def steps(cells: Row) -> list[float]:
@@ -241,7 +244,7 @@ def _are_distinct(cells: list[str]) -> bool:
     return len(set(cells)) == len(cells)
 
 
-def _are_units(row: Row, body: _Body) -> bool:
+def _are_units(row: Row, body: _Inside) -> bool:
     """Units, or a rule of dashes, below the names."""
     if any(row) and not any(cell.strip("-=–—:") for cell in row):
         return len(row) > 1 or "---" in row[0]
