@@ -5,11 +5,17 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLabel
 
+from layerloom.data.load import load
+from layerloom.data.recipe import Recipe
+from layerloom.export.spreadsheet import save_columns
 from layerloom.gui.plots.plot import Plot
 from layerloom.gui.predict.page import PredictPage
 from layerloom.gui.results.page import ResultsPage
 from layerloom.gui.results.pending import Pending
 from layerloom.network.model import Network
+from layerloom.project.model import Design
+from layerloom.project.runs import train
+from layerloom.training.defaults import suggest
 
 
 @pytest.fixture
@@ -68,6 +74,31 @@ def test_every_tab_of_every_kind_draws(each_kind, opened, settle):
         plots = [plot for plot in tab.findChildren(Plot) if plot.isVisible()]
         assert plots or name in ("Classes", "Targets", "Cross-validation")
         assert all(map(has_colour, plots)), name
+
+
+@pytest.mark.parametrize(
+    ("kind", "tab", "text"), [("classes", "Inputs", "noise"), ("pictures", "Saliency", "")]
+)
+def test_plots_save_in_each_format(kind, tab, text, trained, opened, settle, tmp_path):
+    page = opened(ResultsPage, trained(kind)).view.tabs.open(tab)
+    settle()
+    for ending in ("svg", "png", "csv"):
+        page.findChild(Plot).save(tmp_path / f"plot.{ending}")
+        assert (tmp_path / f"plot.{ending}").stat().st_size > 100
+    assert text in (tmp_path / "plot.csv").read_text(encoding="utf-8")
+
+
+def test_a_wide_form_grows_as_it_is_scrolled(trained, opened, settle, tmp_path):
+    random, path = np.random.default_rng(0), tmp_path / "wide.csv"
+    save_columns(path, [f"c{n}" for n in range(121)], random.random((121, 40)).round(2))
+    dataset = load(Recipe(path=str(path), targets=("c120",)))
+    network, settings = suggest(dataset, "linear")
+    run = train(Design(network=network, settings=settings.changed(epochs=1)), dataset)
+    page = opened(PredictPage, replace(trained("numbers"), run=run, dataset=dataset))
+    row = page.tabs.open("Type a row")
+    assert "c119" not in row.fields and float(row.answer.answer.text())
+    row.scroll_bar.setValue(row.scroll_bar.maximum())
+    assert len(row.fields) == 120
 
 
 def test_a_cell_opens_the_rows_behind_it(trained, opened, qtbot):

@@ -89,11 +89,23 @@ def fit(examples: Cases, narrowest: int, progress: Progress) -> Baselines:
         return Baselines(commonest, lambda raw: np.full(len(features(raw)), commonest))
     # Pixels are many and alike, so they need a firmer hand than a table's columns.
     penalty = max(1.0, x.shape[1] / 10) if isinstance(encoder.inputs, ArrayInputs) else 1.0
+    steps = int(np.clip(400_000_000 // x.size, 50, 500))
+    logistic, middle = LogisticRegression(C=1 / penalty, max_iter=steps, tol=3e-4), x.mean(axis=0)
+    _fit_alone(logistic, x - middle, truth)
+    return Baselines(commonest, lambda raw: logistic.predict(features(raw) - middle))
+
+
+def _fit_alone(logistic: LogisticRegression, x: Array, truth: Array) -> None:
+    """On one lane: the solver flits between NumPy's and SciPy's BLAS, whose threads would fight."""
+    from layerloom.engine.cpu.threads import on_lanes
+
+    def work(lane: int) -> int:
+        logistic.fit(x, truth)
+        return 0
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # The last steps change few answers.
-        steps = 100 if x.size > 1_000_000 else 500
-        logistic = LogisticRegression(C=1 / penalty, max_iter=steps, tol=3e-4).fit(x, truth)
-    return Baselines(commonest, lambda raw: logistic.predict(features(raw)))
+        on_lanes(work, 1, lambda: None)
 
 
 def _features(encoder: Encoder) -> Callable[[Raw], Array]:

@@ -15,6 +15,8 @@ from layerloom.engine.ops import Array
 
 MOST_IN_MATRIX = 40
 MOST_CURVES = 6
+FEWEST_IN_BIN = 5
+"""A calibration point from fewer rows would be only noise."""
 MOST_ROWS, MOST_POINTS = 100_000, 400
 
 
@@ -130,7 +132,9 @@ def _line(name: str, x: Array, y: Array, colour: int) -> Series:
 def _calibration(name: str, happened: Array, chance: Array, colour: int) -> Series:
     bins = int(np.clip(len(chance) // 20, 3, 10))
     observed, promised = calibration_curve(happened, chance, n_bins=bins, pos_label=True)
-    return Series(name, promised, observed, "marked", colour)
+    counts = np.bincount(np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], chance))
+    enough = counts[counts > 0] >= min(FEWEST_IN_BIN, counts.max())
+    return Series(name, promised[enough], observed[enough], "marked", colour)
 
 
 def _calibration_chart(series: Sequence[Series]) -> Chart:

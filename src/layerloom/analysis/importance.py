@@ -40,7 +40,7 @@ def permutation_losses(
     Columns are encoded apart from each other, so the rows are encoded once and shuffled as blocks.
     """
     encoder, graph, blocks = model.encoder, model.built.graph, _blocks(model.encoder)
-    shuffles = 10 if len(cases.rows) < 500 else 5
+    shuffles = 3 if len(blocks) > 200 else 10 if len(cases.rows) < 500 else 5
     most = min(OPERATIONS // (len(blocks) * graph.operations), NUMBERS // graph.source.size)
     count = int(np.clip(most // shuffles, FEWEST_ROWS, MOST_ROWS))
     places = spread_over(np.arange(len(cases.rows)), count)

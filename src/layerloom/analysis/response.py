@@ -43,7 +43,7 @@ def row_response(model: Model, row: Mapping[str, Array], name: str) -> Chart:
         return _response(model, row, name, _values_seen(column, row[name]), 0)
     values = np.linspace(column.lowest or 0.0, column.highest or 0.0, POINTS)
     chart = _response(model, row, name, values, 0)
-    heights = np.concatenate([series.y for series in chart.series])
+    heights = np.concatenate([chart.y_range or (), *(series.y for series in chart.series)])
     here = Series(
         "This row", row[name].repeat(2), np.array([heights.min(), heights.max()]), "guide"
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from layerloom.analysis import writing
 from layerloom.cli.data_options import add_reading_options, reading_from
+from layerloom.cli.latest import open_latest
 from layerloom.cli.main import say, terminal_progress
 from layerloom.data.encoding import TextInputs
 from layerloom.data.new_rows import read_new
@@ -17,7 +18,6 @@ from layerloom.errors import Refusal
 from layerloom.export import forecasts, spreadsheet
 from layerloom.export.predictions import FAR_COLUMN, predict
 from layerloom.files import replacing
-from layerloom.project.file import open_project
 from layerloom.project.model import Run
 
 ROWS_NAMED = 10
@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
     for given in filter(None, (arguments.project, data)):
         if output and output.exists() and given.exists() and output.samefile(given):
             raise Refusal(f"Writing to {output} would replace an input. Name another file.")
-    trained, progress = open_project(arguments.project).latest, terminal_progress()
+    trained, progress = open_latest(arguments.project), terminal_progress()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     if arguments.forecast is not None:

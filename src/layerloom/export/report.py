@@ -144,7 +144,7 @@ def _figure(figure: Figure) -> str:
                 f"<span class='key'><b class='c{one.colour % COLOURS}'>●</b> "
                 f"{escape(one.name)}</span>"
                 for one in figure.series
-                if one.style != "guide" and (figure.named or one.style == "line")
+                if one.style != "guide" and one.name not in figure.y_label
             )
         case Bars():
             body = bars_svg(figure)

@@ -34,8 +34,8 @@ from layerloom.gui.widgets import button, card, label, tooltip
 from layerloom.project.model import Run
 
 NOTCHES = 200
-FIELDS_AT_ONCE = 30
-"""A wide table's form is built in parts, so the window keeps answering."""
+FIELDS_AT_ONCE = 80
+"""A wide table's form grows as it is scrolled, since thousands of fields would be slow."""
 
 
 def rounded_text(column: InputColumn, value: float) -> str:
@@ -165,9 +165,10 @@ class TypedRow(QWidget):
         layout.addLayout(right, 1)
 
         # Many fields may change at once, and one question is enough for them all.
-        self._soon, self._builder = QTimer(self, singleShot=True), QTimer(self, singleShot=True)
+        self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._ask)
-        self._builder.timeout.connect(self._add_fields)
+        self.scroll_bar = scroller.verticalScrollBar()
+        self.scroll_bar.valueChanged.connect(self._grow_if_needed)
         document.dataset_changed.connect(self._offer_examples)
         self._offer_examples()
         self._add_fields()
@@ -191,8 +192,10 @@ class TypedRow(QWidget):
             name.setToolTip(tooltip(column.name))
             self._form.addWidget(name, len(self.fields), 0)
             self._form.addWidget(field, len(self.fields), 1)
-        if len(self.fields) < len(self._columns):
-            self._builder.start()
+
+    def _grow_if_needed(self, position: int) -> None:
+        if position + self.scroll_bar.pageStep() >= self.scroll_bar.maximum():
+            self._add_fields()
 
     def _edited(self, name: str, text: str) -> None:
         self.texts[name] = self._typed[name] = text

@@ -33,6 +33,8 @@ from layerloom.network.model import new_id
 from layerloom.progress import Progress
 from layerloom.training.model import Model
 
+FEW_CLASSES = 8
+
 
 def detail_tabs(
     document: Document, model: Model, answers: Answers, scores: Scores
@@ -179,6 +181,10 @@ class Curves(QWidget):
             classes,
             charts,
         )
+        if (
+            len(self._classes) > FEW_CLASSES
+        ):  # The ticked ones are the legend, so keep them in view.
+            self._classes.sort(key=lambda number: number not in classes)
         self.plots, self.ticks = [Plot() for _ in charts], QListWidget()
         self.ticks.setStyleSheet("QListWidget { border: none; }")
         self.ticks.setSpacing(2)

@@ -25,7 +25,7 @@ RUNS_KEPT = 4
 class ResultsPage(RunPage):
     def __init__(self, document: Document) -> None:
         super().__init__(document, "No results yet", "its scores and its mistakes appear here.")
-        self._kept: dict[object, Pending] = {}
+        self._kept: dict[tuple[tuple[str, int, str], Path | None], Pending] = {}
         self._others: dict[str, Path] = {}
         """By a run's id, the file that it is scored on in place of its test rows."""
         self._studies = QStackedWidget()
@@ -37,6 +37,7 @@ class ResultsPage(RunPage):
             self.top.addWidget(widget)
         self.body.addWidget(self._studies, 1)
         document.runs_changed.connect(self._forget_deleted_runs)
+        document.dataset_changed.connect(self._forget_deleted_runs)
 
     @property
     def pending(self) -> Pending | None:
@@ -85,9 +86,10 @@ class ResultsPage(RunPage):
         discard(pending)
 
     def _forget_deleted_runs(self) -> None:
-        if not self.document.runs and not self.document.shown:
-            while self._kept:
-                self._drop(self._kept.popitem()[1])
+        """Each holds on to its data, which may be large."""
+        alive = {weights_key(run) for run in (*self.document.runs, self.document.shown) if run}
+        for key in [key for key in self._kept if key[0] not in alive]:
+            self._drop(self._kept.pop(key))
 
     def open_path(self, path: str) -> None:
         """Score the shown run on a file that holds the right answers."""

@@ -56,9 +56,12 @@ class Tabs(QTabWidget):
     def add(self, name: str, page: QWidget) -> None:
         self.pages[name], holder = page, QWidget()
         layout = QVBoxLayout(holder)
-        layout.setContentsMargins(0, GAP, 0, 0)
+        layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(page)
         self.addTab(holder, name)
+        for each in self.pages.values():
+            if parent := each.parentWidget():
+                parent.setContentsMargins(0, GAP * (self.count() > 1), 0, 0)
 
     def open(self, name: str) -> Any:
         self.setCurrentIndex(list(self.pages).index(name))
