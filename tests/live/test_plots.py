@@ -165,6 +165,10 @@ def test_saved_drawings_show_what_the_screen_shows(plot, tmp_path):
         for x, y, which in ((0.5, 1, "negative"), (2, 2, 0), (2, 1, 2)):
             at = (plot.pixel_of(x, y) * size).toPoint()
             assert like(pixels_of(image)[at.y() - 1 : at.y() + 2, at.x()], which).any()
+    across = pixels_of(QImage(str(tmp_path / "plot.png")))[
+        :, int(plot.pixel_of(2, 2).x() * saving.PNG_ZOOM)
+    ]
+    assert like(across[40 * saving.PNG_ZOOM :], 0).sum() >= 4  # Lines grow with the picture.
     words = "".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())
     assert AWKWARD in words and "Across" in words
 

@@ -16,7 +16,7 @@ from layerloom.training.settings import Settings
 MOST_TILES = 64
 MOST_CHANNELS, MOST_FILTERS = 8, 20
 """How much of a deeper convolution fits as a grid of tiles."""
-MOST_NAMED_FEATURES, MOST_BANDS = 12, 64
+MOST_NAMED_FEATURES, MOST_BANDS, MOST_BANDED_CELLS = 12, 64, 4_000_000
 PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 MOST_MOMENTS = 200
 
@@ -70,9 +70,11 @@ def matrix_of(watched: Watched, part: Part, weight: Weight, weights: Weights) ->
         row_label = "Position" if isinstance(tensor.op, ops.Shift) else "State"
     bands = []
     if isinstance(inputs, TableInputs) and rows == inputs.feature_names:
-        columns_fit = len(inputs.columns) <= MOST_BANDS
-        if columns_fit and len(rows) > max(MOST_NAMED_FEATURES, len(inputs.columns)):
-            bands = [(column.name, len(column.feature_names)) for column in inputs.columns]
+        counts = [len(column.feature_names) for column in inputs.columns]
+        cells = len(counts) * max(counts) * values.shape[1]
+        fits = len(counts) <= MOST_BANDS and cells <= MOST_BANDED_CELLS
+        if fits and len(rows) > max(MOST_NAMED_FEATURES, len(counts)):
+            bands = [(one.name, count) for one, count in zip(inputs.columns, counts, strict=True)]
     return Matrix(values, row_label, column_label, rows, columns, bands)
 
 

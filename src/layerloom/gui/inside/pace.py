@@ -19,9 +19,8 @@ from layerloom.progress import Progress
 BUDGET = 0.07
 """The share of wall time for all that is live: analysis, drawing and painting."""
 CURVES, VIEW, HEALTH, DRIFT = (BUDGET * share for share in (0.32, 0.53, 0.12, 0.03))
-RESTING, SPARE_TIME = 0.45, 7
-"""A run that is slowed for watching uses less than this share of a core. Redrawing costs it
-nothing, so the budget is then this many times larger."""
+BRIEF_SECONDS, SPARE_TIME = 6, 7
+"""Redrawing costs a run nothing if it is slowed for watching, so the budget is then larger."""
 
 
 class Pace(QObject):
@@ -43,10 +42,10 @@ class Pace(QObject):
         self._share, self._shortest_rest = share, shortest_rest
         self._wanted = self._urgent = False
         self._job: Job | None = None
-        self._free = self._trainer_rests = False
+        self._free = self._has_time = False
         self._costs = deque([0.0], maxlen=8)
         self._spent = self._rested_at = 0.0
-        self._clocks = perf_counter(), process_time() - thread_time()
+        self._readings = 0.0, 0.0, 0.0
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._begin)
 
@@ -118,9 +117,18 @@ class Pace(QObject):
         # A cost that comes only once, such as compiling a kernel, must not stall the view.
         cost = 0.0 if self._free else min(self._spent, 2 * max(self._costs) + 0.002)
         self._costs.append(cost)
-        now, others = perf_counter(), process_time() - thread_time()
-        if now - self._clocks[0] > 0.2:
-            self._trainer_rests = others - self._clocks[1] < RESTING * (now - self._clocks[0])
-            self._clocks = now, others
-        share = self._share * (SPARE_TIME if self._trainer_rests else 1)
-        self._rested_at = now + max(self._shortest_rest, cost / share - cost)
+        share = self._share * (SPARE_TIME if self._trainer_has_time() else 1)
+        self._rested_at = perf_counter() + max(self._shortest_rest, cost / share - cost)
+
+    def _trainer_has_time(self) -> bool:
+        """Whether the run is a brief one that sleeps between frames so that it can be watched."""
+        run = self._document.shown
+        done = run.snapshot.step / max(1, run.snapshot.total_steps) if run else 0.0
+        readings = perf_counter(), process_time() - thread_time(), done
+        seconds, busy, gained = (
+            now - then for now, then in zip(readings, self._readings, strict=True)
+        )
+        if seconds > 0.15:
+            self._has_time = busy < 0.5 * seconds and gained > seconds / BRIEF_SECONDS
+            self._readings = readings
+        return self._has_time

@@ -184,6 +184,8 @@ class InsidePanel(Paper):
         watched = self._watched
         if run and watched and run.id == self._watched_run and dataset is watched.dataset:
             return
+        if watched and dataset is not watched.dataset:
+            self._drop_views()
         self._watched = watched = Watched(run.design.network, run.encoder, dataset) if run else None
         self._watched_run, self._drawn = run.id if run else "", None
         offered = [kind for kind in VIEWS if watched and kind.applies(watched)]
@@ -199,6 +201,14 @@ class InsidePanel(Paper):
             if self._preferred in offered:
                 self.tabs.setCurrentIndex(offered.index(self._preferred))
         self._offered = offered
+
+    def _drop_views(self) -> None:
+        """They keep what they last showed, and with it the old data."""
+        self._stack.setCurrentWidget(self.empty)
+        while self._views:
+            view = self._views.popitem()[1]
+            self._stack.removeWidget(view)
+            view.deleteLater()
 
     def _focus(self, run: Run, watched: Watched, kind: type[View]) -> Focus:
         """Set the controls for this view, and read what they ask for."""

@@ -32,7 +32,8 @@ class Preview:
         if not self._dataset or self._built.problem:
             return None
         graph = self._built.graph
-        if sum(each.size for each in (*graph.weights.values(), *graph.tensors)) > MOST_NUMBERS:
+        weights = sum(weight.size for weight in graph.weights.values())
+        if weights + sum(tensor.size for tensor in graph.tensors) > MOST_NUMBERS:
             return None
         return _untrained(self._design, self._built, self._dataset)
 

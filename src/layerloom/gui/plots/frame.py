@@ -3,15 +3,19 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QLinearGradient, QPainter, QPen
 
+from layerloom.engine.ops import Array
 from layerloom.gui.plots.axis import Axis, Span, number_text
 from layerloom.gui.plots.colours import SHADES, Colour, Scale, colour
 from layerloom.gui.theme import Colours
 
 MARGIN, GAP, BAR, SWATCH = 8.0, 5.0, 9.0, 16.0
+FAR = 1e7
 SLANT = 40
 """The angle, in degrees, of names that are too long to stand side by side."""
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
@@ -168,15 +172,27 @@ class Frame:
             width, height = max(1.0, fitted), max(1.0, fitted / self._aspect)
         return QRectF(round(left), round(top), round(width), round(height))
 
+    def across(self, x: Any) -> Any:
+        """The distance from the left edge of a position on the x axis, or of an array of them."""
+        share = (x - self.x_span[0]) / (self.x_span[1] - self.x_span[0])
+        return self.area.left() + self.area.width() * (1 - share if self.x.reverse else share)
+
+    def down(self, y: Any) -> Any:
+        share = (y - self.y_span[0]) / (self.y_span[1] - self.y_span[0])
+        return self.area.top() + self.area.height() * (share if self.y.reverse else 1 - share)
+
     def pixel(self, x: float, y: float) -> QPointF:
         """Where a pair of positions along the axes lies in the widget."""
-        across = (x - self.x_span[0]) / (self.x_span[1] - self.x_span[0])
-        up = (y - self.y_span[0]) / (self.y_span[1] - self.y_span[0])
-        area = self.area
-        return QPointF(
-            area.left() + area.width() * (1 - across if self.x.reverse else across),
-            area.top() + area.height() * (up if self.y.reverse else 1 - up),
-        )
+        return QPointF(self.across(x), self.down(y))
+
+    def pixels_of(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """The same for values. Qt loses lines that end astronomically far away, so none does."""
+        across, down = self.across(self.x.position(x)), self.down(self.y.position(y))
+        return across.clip(-FAR, FAR), down.clip(-FAR, FAR)
+
+    def pixel_of(self, x: float, y: float) -> QPointF:
+        across, down = self.pixels_of(np.array([x], float), np.array([y], float))
+        return QPointF(across[0], down[0])
 
     def positions(self, pixel: QPointF) -> tuple[float, float]:
         """The reverse of `pixel`."""
@@ -207,7 +223,7 @@ class Frame:
         area, (ticks, slanted) = self.area, self._x_ticks
         free_from = -self.width
         for place, text in ticks:
-            x = self.pixel(place, 0).x()
+            x = self.across(place)
             if self.grid and not self.x.names:
                 painter.setPen(colour("border", 0.45))
                 painter.drawLine(QLineF(round(x), area.top(), round(x), area.bottom()))
@@ -229,7 +245,7 @@ class Frame:
     def _paint_y(self, painter: QPainter) -> None:
         area, last = self.area, -self.height
         for place, text in self._y_ticks:
-            y = self.pixel(0, place).y()
+            y = self.down(place)
             if self.grid and not self.y.names:
                 painter.setPen(colour("border", 0.45))
                 painter.drawLine(QLineF(area.left(), round(y), area.right(), round(y)))

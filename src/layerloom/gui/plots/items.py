@@ -1,4 +1,7 @@
-"""Marks as pyqtgraph items. However large a mark is, only about a pixel's worth of it is drawn."""
+"""Marks as pyqtgraph items. However large a mark is, only about a pixel's worth of it is drawn.
+
+Items are placed in pixels, not in the data's units, so pens keep their width in saved drawings.
+"""
 
 from math import ceil, floor
 from typing import Any
@@ -18,7 +21,7 @@ MOST_POINTS = 10_000
 
 
 class _SmoothPath(QGraphicsPathItem):
-    def paint(self, painter: QPainter, *rest: Any) -> None:  # type: ignore[override]
+    def paint(self, painter: QPainter, *rest: Any) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         super().paint(painter, *rest)
 
@@ -50,8 +53,7 @@ def update_item(item: Any, mark: Mark, frame: Frame) -> None:
         case Bars():
             _update_bars(item, mark, frame)
         case Band():
-            x = frame.x.position(np.concatenate([mark.x, mark.x[::-1]]))
-            y = frame.y.position(np.concatenate([mark.y, mark.high[::-1]]))
+            x, y = frame.pixels_of(np.r_[mark.x, mark.x[::-1]], np.r_[mark.y, mark.high[::-1]])
             known = np.isfinite(x + y)
             _fill(item, pg.arrayToQPath(x[known], y[known]), colour(mark.colour, mark.opacity))
         case Image():
@@ -94,16 +96,13 @@ def _update_line(item: Any, line: Line, frame: Frame) -> None:
             ends = frame.x.position(x[[0, -1]])
             share = np.fmin(1, (ends[1] - ends[0]) / (frame.x_span[1] - frame.x_span[0]))
             x, y = thinned(x, y, max(1, int(pixels * share / 2)))
-    low, high = frame.y_span
-    beyond = 1000 * (high - low)  # Qt loses lines that end astronomically far away.
-    x, y = frame.x.position(x), frame.y.position(y).clip(low - beyond, high + beyond)
+    x, y = frame.pixels_of(x, y)
     pen = QPen(colour(line.colour, 0.4 if line.faint else 1), 1 if line.faint else 1.8)
-    pen.setCosmetic(True)
     if line.dashed:
         pen.setDashPattern([3.0, 2.5])
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     # Qt strokes a wide path very slowly, and separate segments quickly. Dashes need the path.
-    item.setSegmentedLineMode("off" if line.faint or line.dashed else "on")
+    item.setSegmentedLineMode("off" if line.dashed else "on")
     whole = bool(np.isfinite(x + y).all())
     item.setData(
         x, y, pen=pen, antialias=True, connect="all" if whole else "finite", skipFiniteCheck=whole
@@ -111,19 +110,22 @@ def _update_line(item: Any, line: Line, frame: Frame) -> None:
 
 
 def _update_points(item: Any, points: Points, frame: Frame) -> None:
-    x, y = frame.x.position(points.x), frame.y.position(points.y)
+    x, y = frame.pixels_of(points.x, points.y)
     kept = np.flatnonzero(np.isfinite(x + y))
     kept = kept[:: max(1, ceil(len(kept) / MOST_POINTS))]
     ink = colour(points.colour, points.opacity)
-    if points.shaded:
+    if points.shaded:  # Below, an outline's width is a share of its symbol's size.
         values, scale = points.shaded
         brushes = [QBrush(scale.shade(place)) for place in range(4, SHADES, 8)]
-        pen = pg.mkPen(colour("text", 0.55), width=0.8)
+        pen = QPen(colour("text", 0.55), 0.8 / points.size)
         brush = [brushes[place // 8] for place in scale.places(values[kept]).tolist()]
     elif points.hollow:
-        pen, brush = pg.mkPen(ink, width=1.4), pg.mkBrush(colour("surface", points.opacity))
+        pen, brush = QPen(ink, 1.3 / points.size), pg.mkBrush(colour("surface", points.opacity))
     else:
-        pen, brush = pg.mkPen(colour("surface", 0.8 * points.opacity), width=0.7), pg.mkBrush(ink)
+        pen, brush = (
+            QPen(colour("surface", 0.8 * points.opacity), 0.7 / points.size),
+            pg.mkBrush(ink),
+        )
     item.setData(
         x[kept], y[kept], size=points.size, symbol=points.symbol, pen=pen, brush=brush,
         antialias=True,
@@ -132,11 +134,11 @@ def _update_points(item: Any, points: Points, frame: Frame) -> None:
 
 def _update_bars(item: Any, bars: Bars, frame: Frame) -> None:
     axis, span = (frame.x, frame.x_span) if bars.horizontal else (frame.y, frame.y_span)
-    base = span[0] if axis.log else 0.0
-    tops = np.nan_to_num(axis.position(bars.values), nan=base, posinf=span[1], neginf=span[0])
+    base = axis.value(span[0]) if axis.log else 0.0
+    tops = np.where(np.isnan(axis.position(bars.values)), base, bars.values)
     along = (bars.places[:, None] + np.array([-0.5, -0.5, 0.5, 0.5]) * bars.width).ravel()
     across = np.where(np.array([False, True, True, False]), tops[:, None], base).ravel()
-    corners = (across, along) if bars.horizontal else (along, across)
+    corners = frame.pixels_of(across, along) if bars.horizontal else frame.pixels_of(along, across)
     joined = np.tile([1, 1, 1, 0], len(tops))
     _fill(item, pg.arrayToQPath(*corners, connect=joined), colour(bars.colour))
 
@@ -165,7 +167,9 @@ def _update_image(item: QGraphicsPixmapItem, image: Image, frame: Frame) -> None
     height, width = values.shape[:2]
     picture = QImage(pixels.data, width, height, pixels.strides[0], form)
     item.setPixmap(QPixmap.fromImage(picture))
-    item.setTransform(QTransform(wide / width, 0, 0, tall / height, left, top))
+    corner = frame.pixel(left, top)
+    size = frame.pixel(left + wide, top + tall) - corner
+    item.setTransform(QTransform(size.x() / width, 0, 0, size.y() / height, corner.x(), corner.y()))
     modes = Qt.TransformationMode
     item.setTransformationMode(
         modes.SmoothTransformation if image.smooth else modes.FastTransformation
@@ -187,10 +191,7 @@ def _cells_in_view(
 def paint_words(painter: QPainter, mark: Mark, frame: Frame) -> None:
     """Draw what keeps its size in pixels: guides, texts and error bars."""
 
-    def pixel(x: float, y: float) -> QPointF:
-        across, up = frame.x.position(np.array([x])), frame.y.position(np.array([y]))
-        return frame.pixel(float(across[0]), float(up[0]))
-
+    pixel = frame.pixel_of
     if isinstance(mark, Text):
         at = pixel(mark.x, mark.y) + QPointF(*mark.offset)
         painter.setPen(colour(mark.colour))

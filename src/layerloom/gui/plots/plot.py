@@ -62,7 +62,7 @@ class Plot(QGraphicsView):
         self._scene = pg.GraphicsScene(parent=self)
         self._scene.setItemIndexMethod(self._scene.ItemIndexMethod.NoIndex)
         self.setScene(self._scene)
-        self._box = pg.ViewBox(enableMenu=False, enableMouse=False, defaultPadding=0)
+        self._box = pg.ViewBox(enableMenu=False, enableMouse=False, invertY=True)
         self._box.disableAutoRange()
         self._scene.addItem(self._box)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -115,8 +115,7 @@ class Plot(QGraphicsView):
         return self._frame
 
     def pixel_of(self, x: float, y: float) -> QPointF:
-        across, up = self.x_axis.position(np.array([x])), self.y_axis.position(np.array([y]))
-        return self.frame.pixel(float(across[0]), float(up[0]))
+        return self.frame.pixel_of(x, y)
 
     def value_at(self, pixel: QPointF) -> tuple[float, float]:
         x, y = self.frame.positions(pixel)
@@ -161,9 +160,7 @@ class Plot(QGraphicsView):
         if frame is not old:
             self.setSceneRect(0, 0, frame.width, frame.height)
             self._box.setGeometry(frame.area)
-            self._box.invertX(frame.x.reverse)
-            self._box.invertY(frame.y.reverse)
-            self._box.setRange(xRange=frame.x_span, yRange=frame.y_span, padding=0)
+            self._box.setRange(frame.area, padding=0)
             self._box.updateMatrix()
             self.setAccessibleName(self.title or self.y_axis.label)
             self.resetCachedContent()

@@ -109,8 +109,8 @@ class TileMap(Plot):
         count, height, width = self.tiles.shape[:3]
         frame, columns, rows = self.frame, self._columns, ceil(count / self._columns)
         area = frame.area
-        xs = [round(frame.pixel(n * width, 0).x()) for n in range(columns + 1)]
-        ys = [round(frame.pixel(0, n * height).y()) for n in range(rows + 1)]
+        xs = [round(frame.across(n * width)) for n in range(columns + 1)]
+        ys = [round(frame.down(n * height)) for n in range(rows + 1)]
         gap = min(3, ceil((xs[1] - xs[0] - 12) / 20)) * (count > 1) if xs[1] - xs[0] > 12 else 0
         gutters = [QLineF(x, area.top(), x, area.bottom()) for x in xs]
         gutters += [QLineF(area.left(), y, area.right(), y) for y in ys]
