@@ -87,6 +87,7 @@ def test_without_its_data_a_project_still_evaluates_and_predicts(trained, comman
     assert "stored scores" in command("evaluate", project, "--report", tmp_path / "r.html").err
     out, err = command("evaluate", project, copy, "--json")
     assert json.loads(out)["baselines"]["linear"]["accuracy"] < 0.75 and "cross-validated" in err
+    assert "flatter" in err
     assert len(rows_of(command("predict", project, copy).out)) == 600
 
 

@@ -29,7 +29,9 @@ def test_a_workbook_holds_text_as_text(tmp_path):
     save_rows(
         path, ["=name", "n"], [["=1+1", 2.5], ["02100", np.float64("nan")], ["{=A1}", np.int64(3)]]
     )
-    cells = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+    cells = (
+        CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
+    )
     assert cells == [["=name", "n"], ["=1+1", 2.5], ["02100", ""], ["{=A1}", 3]]
     assert b"<f" not in zipfile.ZipFile(path).read("xl/worksheets/sheet1.xml")
 

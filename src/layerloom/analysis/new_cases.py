@@ -1,11 +1,11 @@
 """Cases from a file that a run was not trained on."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from layerloom.analysis.cases import Cases, affordable, kind_of, own_copy, with_times
-from layerloom.data.dataset import Dataset
 from layerloom.data.encoding import Classes, Encoder, Numbers
 from layerloom.data.findings import counted, listed
 from layerloom.data.new_rows import NewRows
@@ -14,10 +14,10 @@ from layerloom.errors import Refusal
 from layerloom.training.model import count_rows, take_rows
 
 
-def new_cases(new: NewRows, path: Path, encoder: Encoder, trained_on: Dataset | None) -> Cases:
+def new_cases(new: NewRows, path: Path, encoder: Encoder, doubts: Sequence[str] = ()) -> Cases:
     """Rows with no answer, or one that the network cannot give, are counted and left out."""
     rows, notes = np.arange(count_rows(new.raw)), list(new.notes)
-    warnings = _doubts(new, path, trained_on)
+    warnings = list(doubts)
     if kind_of(encoder) == "reconstruction":
         rows = affordable(encoder, rows)
         truth = own_copy(encoder, take_rows(new.raw, rows))
@@ -78,17 +78,6 @@ def _answered(
     if blank.any():
         notes.append(f"The scores leave out {counted(int(blank.sum()), 'row')} with no target.")
     return truth[usable], np.flatnonzero(usable)
-
-
-def _doubts(new: NewRows, path: Path, trained_on: Dataset | None) -> list[str]:
-    """A leak is as much a leak in another file. Faults of the old split are not."""
-    if trained_on is None:
-        return []
-    doubts = [one.message for one in trained_on.findings if one.serious and one.kind == "leak"]
-    is_a_copy = new.table.fingerprint == trained_on.fingerprint
-    if is_a_copy or Path(trained_on.recipe.path).resolve() == path.resolve():
-        doubts.insert(0, f"The network was trained on {path.name}, so these scores flatter it.")
-    return doubts
 
 
 def _no_answers(path: Path, encoder: Encoder) -> str:

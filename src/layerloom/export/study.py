@@ -6,7 +6,7 @@ from pathlib import Path
 from layerloom.analysis.cases import Answers, answer, held_back, share_of
 from layerloom.analysis.wording import Scores
 from layerloom.data.dataset import Dataset
-from layerloom.data.new_rows import read_new
+from layerloom.data.new_rows import NewRows, read_new
 from layerloom.data.reading import Reading
 from layerloom.errors import Refusal
 from layerloom.progress import Progress
@@ -45,7 +45,7 @@ def study(
         dataset = None
     if other:
         new = read_new(other, run.encoder, share_of(progress, 0.3, 0.4), reading)
-        cases = new_cases(new, other, run.encoder, dataset)
+        cases = new_cases(new, other, run.encoder, _doubts(run, dataset, new, other))
     else:
         assert dataset
         cases = held_back(dataset)
@@ -55,3 +55,13 @@ def study(
     return Study(
         run, judge(run.model, answers, dataset, share_of(progress, 0.6, 1)), dataset, answers
     )
+
+
+def _doubts(run: Run, trained_on: Dataset | None, new: NewRows, path: Path) -> list[str]:
+    """A leak is as much a leak in another file. Faults of the old split are not."""
+    findings, recipe = trained_on.findings if trained_on else (), run.design.recipe
+    doubts = [one.message for one in findings if one.serious and one.kind == "leak"]
+    is_the_file = trained_on and recipe and Path(recipe.path).resolve() == path.resolve()
+    if is_the_file or new.table.fingerprint == run.fingerprint:
+        doubts.insert(0, f"The network was trained on {path.name}, so these scores flatter it.")
+    return doubts
