@@ -72,7 +72,7 @@ def test_a_series_gives_nan_where_too_few_rows_come_before(tmp_path):
     network, settings = suggest(dataset, "linear")
     run = train(Design(network=network, settings=settings.changed(epochs=1)), dataset)
     answers = loaded(run, tmp_path).predict("sample:sales")
-    assert np.isnan(answers).tolist() == [True] * 24 + [False] * (len(answers) - 24)
+    assert np.flatnonzero(np.isnan(answers)).tolist() == list(range(dataset.encoder.inputs.window))
 
 
 def test_pictures_are_taken_as_an_array(tmp_path):

@@ -72,6 +72,17 @@ def test_checkpoints_are_few_and_evenly_spaced(dataset, epochs):
     assert run.snapshot.step - steps[-1] <= steps[1]
 
 
+def test_a_large_networks_checkpoints_hold_only_weights(design, dataset, unbroken, monkeypatch):
+    size = sum(each.nbytes for each in unbroken.snapshot.weights.values())
+    monkeypatch.setattr("layerloom.project.session.CHECKPOINT_BYTES_PER_RUN", 4 * size)
+    run = go_on(design, dataset, go_on(design, dataset, None, steps=20))
+    assert same_result(run, unbroken)
+    assert 2 <= len(run.checkpoints) <= 4
+    assert sum(map(runs.checkpoint_bytes, run.checkpoints)) == size * len(run.checkpoints)
+    branch = go_on(design, dataset, run.at(run.checkpoints[1]), steps=0)
+    assert same_arrays(branch.snapshot.weights, run.checkpoints[1].snapshot.weights)
+
+
 def test_the_oldest_runs_give_up_their_checkpoints(unbroken, monkeypatch):
     size = sum(map(runs.checkpoint_bytes, unbroken.checkpoints))
     monkeypatch.setattr(runs, "CHECKPOINT_BYTES_PER_PROJECT", 2 * size)

@@ -51,7 +51,7 @@ class Run:
     """On the test rows, as `layerloom evaluate --json` prints them."""
     id: str = field(default_factory=new_id)
     checkpoints: tuple[Checkpoint, ...] = ()
-    """A few earlier moments, oldest first."""
+    """A few earlier moments, oldest first. A large network's have an empty state."""
     rate_changes: tuple[tuple[int, float, float], ...] = ()
     """The step at which the user changed the learning rate, from what, and to what."""
     origin: str = ""
@@ -78,7 +78,7 @@ class Run:
             id=f"{self.id}@{step}",
             name=f"{self.name} at epoch {epoch_text(checkpoint.snapshot)}",
             snapshot=checkpoint.snapshot,
-            state=checkpoint.state,
+            state=checkpoint.state or None,
             scores={},
             checkpoints=(),
             rate_changes=tuple(change for change in self.rate_changes if change[0] < step),

@@ -6,15 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from layerloom.data.dataset import Dataset
+from layerloom.engine.ops import FLOAT
 from layerloom.project.model import Design, Run
-from layerloom.project.runs import checkpoint_bytes
 from layerloom.project.starts import Start, split_of
 from layerloom.training.records import Checkpoint
 from layerloom.training.trainer import Trainer
 
 MOST_CHECKPOINTS = 10
 CHECKPOINT_BYTES_PER_RUN = 48_000_000
-LARGEST_CHECKPOINT = 200_000_000
+LARGEST_CHECKPOINT = 100_000_000
+COPIES_IN_A_WHOLE_CHECKPOINT = 5
+"""The weights to show, to train and to keep as the best, and the optimiser's two moments."""
 
 
 class Session:
@@ -30,7 +32,11 @@ class Session:
         self.trainer = trainer = Trainer(design.network, dataset.samples, design.settings, kept)
         if going_on and going_on.state:
             trainer.restore(Checkpoint(going_on.snapshot, going_on.state))
-        first = self._checkpoint()
+        size = sum(each.size for each in trainer.graph.weights.values()) * np.dtype(FLOAT).itemsize
+        # For a large network, more moments to look at are worth more than the optimiser's state.
+        whole_size = size * COPIES_IN_A_WHOLE_CHECKPOINT
+        self._keeps_state = whole_size * MOST_CHECKPOINTS <= CHECKPOINT_BYTES_PER_RUN
+        first = self._moment()
         if going_on and start.kind == "resume":
             self._run = going_on
         else:
@@ -45,7 +51,6 @@ class Session:
                 inherited=start.inherited,
             )
         self.set_learning_rate(rate)
-        size = checkpoint_bytes(first)
         room = max(2, min(MOST_CHECKPOINTS, CHECKPOINT_BYTES_PER_RUN // size))
         self._room = room if size <= LARGEST_CHECKPOINT else 0
         self._checkpoints = list(self._run.checkpoints or [first])[: self._room]
@@ -60,7 +65,7 @@ class Session:
             if trainer.status != "unfinished":
                 return
             if trainer.step == self._next_checkpoint:
-                self._checkpoints.append(self._checkpoint())
+                self._checkpoints.append(self._moment())
                 self._plan_next_checkpoint()
             if trainer.step >= goal:
                 return
@@ -90,6 +95,9 @@ class Session:
         now = self._checkpoint()
         earlier = tuple(self._checkpoints)
         return replace(self._run, snapshot=now.snapshot, state=now.state, checkpoints=earlier)
+
+    def _moment(self) -> Checkpoint:
+        return self._checkpoint() if self._keeps_state else Checkpoint(self.trainer.snapshot(), {})
 
     def _checkpoint(self) -> Checkpoint:
         """Equal arrays, such as the latest weights and the best, are held and saved once."""
