@@ -118,12 +118,7 @@ def random_network(seed):
     steps = [(Input(shape=shape), ())]
 
     def drawn(steps):
-        sketch, ids = Sketch(), []
-        for layer, inputs in steps:
-            ids.append(sketch.add(layer, *(ids[place] for place in inputs)))
-        sketch.add(Flatten())
-        sketch.add(Output(task=task, shape=(outputs,)))
-        return sketch.network()
+        return chain([*steps, Flatten(), Output(task=task, shape=(outputs,))])
 
     task, outputs, length = pick(["classification", "regression"]), size(2, 5), size(4, 9)
     while len(steps) < length:

@@ -96,16 +96,12 @@ def fit(examples: Cases, narrowest: int, progress: Progress) -> Baselines:
 
 
 def _fit_alone(logistic: LogisticRegression, x: Array, truth: Array) -> None:
-    """On one lane: the solver flits between NumPy's and SciPy's BLAS, whose threads would fight."""
-    from layerloom.engine.cpu.threads import on_lanes
+    """The solver flits between NumPy's and SciPy's BLAS, whose threads would fight."""
+    from layerloom.engine.cpu.threads import one_blas_thread
 
-    def work(lane: int) -> int:
-        logistic.fit(x, truth)
-        return 0
-
-    with warnings.catch_warnings():
+    with one_blas_thread, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # The last steps change few answers.
-        on_lanes(work, 1, lambda: None)
+        logistic.fit(x, truth)
 
 
 def _features(encoder: Encoder) -> Callable[[Raw], Array]:

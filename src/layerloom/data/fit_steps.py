@@ -10,7 +10,7 @@ import numpy as np
 from layerloom.data.steps import Bin, Cycle, FlagMissing, LookUp, Scale, Step
 from layerloom.engine.ops import Array
 
-SOFT_LIMIT = 3.0
+SOFT_LIMIT = 8.0
 MOST_BINS = 8
 ROWS_PER_BIN = 30
 MOST_LEVELS = 100

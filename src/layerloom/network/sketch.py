@@ -46,8 +46,14 @@ class Sketch:
         return Network(nodes=tuple(self._nodes))
 
 
-def chain(layers: Iterable[Layer]) -> Network:
+Link = Layer | tuple[Layer, tuple[int, ...]]
+"""A layer that follows the one before it, or a layer with the places of its inputs in the chain."""
+
+
+def chain(links: Iterable[Link]) -> Network:
     sketch = Sketch()
-    for layer in layers:
-        sketch.add(layer)
+    ids: list[str] = []
+    for link in links:
+        layer, places = link if isinstance(link, tuple) else (link, ())
+        ids.append(sketch.add(layer, *(ids[place] for place in places)))
     return sketch.network()

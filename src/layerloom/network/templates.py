@@ -9,7 +9,7 @@ from layerloom.data.encoding import Signature
 from layerloom.errors import Refusal
 from layerloom.layers import Dense, Dropout, Flatten, Input, Layer, Output
 from layerloom.network.model import Block, BlockInput, BlockOutput, Network
-from layerloom.network.sketch import Sketch, chain
+from layerloom.network.sketch import Link, chain
 
 
 def fitted(network: Network, signature: Signature) -> Network:
@@ -27,24 +27,26 @@ def fitted(network: Network, signature: Signature) -> Network:
     return network if nodes == network.nodes else Network(nodes=nodes)
 
 
-def _flat(data: Signature) -> list[Layer]:
+def _flat(data: Signature) -> list[Link]:
     return [Flatten()] if len(data.input_shape) > 1 else []
 
 
-def _linear(data: Signature, rows: int) -> list[Layer]:
+def _linear(data: Signature, rows: int) -> list[Link]:
     return _flat(data)
 
 
-def _mlp(data: Signature, rows: int) -> list[Layer]:
+def _mlp(data: Signature, rows: int) -> list[Link]:
+    if prod(data.input_shape) <= 2:  # Few enough neurons to watch each one work.
+        return [*_flat(data), Dense(units=24), Dense(units=24)]
     return [*_flat(data), Dense(units=128), Dropout(), Dense(units=128), Dropout()]
 
 
-def _radial_basis(data: Signature, rows: int) -> list[Layer]:
+def _radial_basis(data: Signature, rows: int) -> list[Link]:
     return [*_flat(data), layers.RadialBasis(units=max(2, min(64, round(2 * rows**0.5))))]
 
 
-def _cnn(data: Signature, rows: int) -> list[Layer]:
-    hidden: list[Layer] = []
+def _cnn(data: Signature, rows: int) -> list[Link]:
+    hidden: list[Link] = []
     side, filters = min(data.input_shape[:2]), 32
     while not hidden or side >= 12:
         # On large pictures the first filters take long strides, which saves most of the work.
@@ -57,19 +59,14 @@ def _cnn(data: Signature, rows: int) -> list[Layer]:
 
 
 def _residual_block(filters: int) -> Block:
-    sketch = Sketch()
-    skip = sketch.add(BlockInput())
-    for activation in ("relu", "none"):
-        sketch.add(layers.Conv2D(filters=filters, activation="none", bias=False, initialiser="he"))
-        path = sketch.add(layers.BatchNorm(activation=activation))
-    sketch.add(layers.Add(), skip, path)
-    sketch.add(layers.Activation())
-    sketch.add(BlockOutput())
-    return Block(network=sketch.network())
+    convolve = layers.Conv2D(filters=filters, activation="none", bias=False, initialiser="he")
+    path = [convolve, layers.BatchNorm(activation="relu"), convolve, layers.BatchNorm()]
+    skip = (layers.Add(), (0, -1))
+    return Block(network=chain([BlockInput(), *path, skip, layers.Activation(), BlockOutput()]))
 
 
-def _resnet(data: Signature, rows: int) -> list[Layer]:
-    hidden: list[Layer] = []
+def _resnet(data: Signature, rows: int) -> list[Link]:
+    hidden: list[Link] = []
     first_stride = max(1, min(data.input_shape[:2]) // 32)
     for filters, stride in ((16, first_stride), (32, 2), (64, 2)):
         widen = layers.Conv2D(
@@ -83,32 +80,41 @@ def _resnet(data: Signature, rows: int) -> list[Layer]:
     return [*hidden, layers.GlobalPool()]
 
 
-def _autoencoder(data: Signature, rows: int) -> list[Layer]:
+def _autoencoder(data: Signature, rows: int) -> list[Link]:
     size = prod(data.input_shape)
     wide, narrow = min(256, max(16, 2 * size)), min(32, max(1, size // 3))
     code = Dense(units=narrow, activation="none")
     return [*_flat(data), Dense(units=wide), code, Dense(units=wide)]
 
 
-def _lstm(data: Signature, rows: int) -> list[Layer]:
+def _lstm(data: Signature, rows: int) -> list[Link]:
     if data.vocabulary:
         embedding = layers.Embedding(size=64, positions=False)
         return [embedding, layers.LSTM(units=128, every_step=True)]
-    return [layers.LSTM(units=32)]
+    # The window also goes straight to the output, so the LSTM need learn only what a straight line
+    # cannot. Alone, it does worse than a linear model on short series.
+    memory = layers.LSTM(units=16 if rows < 2000 else 48)
+    return [memory, (Flatten(), (0,)), (layers.Concatenate(), (-2, -1))]
 
 
-def _gpt(data: Signature, rows: int) -> list[Layer]:
-    width, sketch = 128, Sketch()
-    skip = sketch.add(BlockInput())
-    sketch.add(layers.LayerNorm())
-    attended = sketch.add(layers.MultiHeadAttention(heads=4, causal=True, initialiser="fan_in"))
-    skip = sketch.add(layers.Add(), skip, attended)
-    sketch.add(layers.LayerNorm())
-    sketch.add(Dense(units=4 * width, activation="gelu"))
-    sketch.add(layers.Add(), skip, sketch.add(Dense(units=width, activation="none")))
-    sketch.add(BlockOutput())
-    transformer = Block(network=sketch.network(), repeat=4)
-    return [layers.Embedding(size=width), transformer, layers.LayerNorm()]
+def _gpt(data: Signature, rows: int) -> list[Link]:
+    width = 128
+    inside: list[Link] = [
+        BlockInput(),
+        layers.LayerNorm(),
+        layers.MultiHeadAttention(heads=4, causal=True, initialiser="fan_in"),
+        (layers.Add(), (-3, -1)),
+        layers.LayerNorm(),
+        Dense(units=4 * width, activation="gelu"),
+        Dense(units=width, activation="none"),
+        (layers.Add(), (-4, -1)),
+        BlockOutput(),
+    ]
+    return [
+        layers.Embedding(size=width),
+        Block(network=chain(inside), repeat=4),
+        layers.LayerNorm(),
+    ]
 
 
 @dataclass(frozen=True)
@@ -117,7 +123,7 @@ class Template:
     needs: str
     """The data that it is for, in words."""
     suits: Callable[[Signature], bool]
-    hidden: Callable[[Signature, int], list[Layer]]
+    hidden: Callable[[Signature, int], list[Link]]
 
     def network(self, data: Signature, rows: int) -> Network:
         if not self.suits(data):

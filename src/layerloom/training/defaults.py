@@ -2,6 +2,7 @@
 
 from layerloom.data.dataset import Dataset
 from layerloom.data.encoding import Reconstruction
+from layerloom.engine.ops import Shape
 from layerloom.network.model import Network
 from layerloom.network.templates import TEMPLATES
 from layerloom.training.settings import Settings
@@ -22,30 +23,46 @@ def suggest(dataset: Dataset, template: str = "") -> tuple[Network, Settings]:
     signature, rows = dataset.encoder.signature, len(dataset.samples.train)
     network = TEMPLATES[template].network(signature, rows)
     if signature.vocabulary:
-        return network, _text_settings(rows)
+        return network, _text_settings(template)
     if len(signature.input_shape) == 3:
         return network, _picture_settings(rows)
-    return network, _table_settings(rows, template)
+    return network, _table_settings(rows, template, signature.input_shape)
 
 
 def _one_cycle(**settings: object) -> Settings:
     return Settings(optimiser="adamw", schedule="cosine", warm_up=0.1).changed(**settings)
 
 
-def _text_settings(rows: int) -> Settings:
+def _text_settings(template: str) -> Settings:
     return _one_cycle(
-        epochs=8, steps_per_epoch=250, batch_size=12, learning_rate=1e-3, warm_up=0.05,
+        epochs=8, steps_per_epoch=250, batch_size=12, learning_rate=1e-3 if template == "gpt" else 1e-2, warm_up=0.05,
         final_rate=0.1, beta2=0.99, weight_decay=0.1, clip=1.0,
     )  # fmt: skip
 
 
 def _picture_settings(rows: int) -> Settings:
-    epochs = max(12, min(40, 150_000 // rows))
-    return _one_cycle(epochs=epochs, batch_size=128 if rows > 10_000 else 32, learning_rate=3e-3)
+    epochs = max(10, min(40, 150_000 // rows))
+    return _one_cycle(
+        epochs=epochs,
+        batch_size=128 if rows > 10_000 else 32,
+        learning_rate=3e-3,
+        warm_up=0.2,
+        weight_decay=0.05,
+    )
 
 
-def _table_settings(rows: int, template: str) -> Settings:
-    batch_size = 32 if rows < 2000 else 128 if rows < 50_000 else 512
-    rate = 0.03 if template in ("linear", "rbf") else 3e-3
-    epochs = max(5, min(100, 4_000_000 // rows))
-    return _one_cycle(epochs=epochs, batch_size=batch_size, learning_rate=rate)
+def _table_settings(rows: int, template: str, shape: Shape) -> Settings:
+    settings = _one_cycle(
+        epochs=100 if rows < 2000 else max(5, min(40, 4_000_000 // rows)),
+        batch_size=32 if rows < 2000 else 128 if rows < 50_000 else 512,
+        learning_rate=0.03 if template in ("linear", "rbf") else 3e-3,
+        averaging=0.1,
+    )
+    if len(shape) == 2:  # Windows over a series.
+        return settings.changed(
+            epochs=2 * settings.epochs, learning_rate=0.01, clip=1.0, l1=min(1e-3, 1 / rows)
+        )
+    if shape[0] <= 2:  # Curves and boundaries in the plane take longer strides to bend.
+        return settings.changed(epochs=2 * settings.epochs, learning_rate=0.02)
+    # L1 lets the network ignore the many columns and bins of a real table that tell it nothing.
+    return settings if template == "autoencoder" else settings.changed(l1=min(2e-4, 1 / rows))

@@ -52,7 +52,7 @@ class _OneBlasThread:
                     limit(threads)
 
 
-_one_blas_thread = _OneBlasThread()
+one_blas_thread = _OneBlasThread()
 
 # Threads start only when needed. There is room for several teams, since a lane that had to queue
 # would leave its team waiting.
@@ -64,7 +64,7 @@ def on_lanes(work: Callable[[int], int], lanes: int, abandon: Callable[[], objec
 
     If this thread fails, as on Ctrl-C, `abandon` must make the others end without it.
     """
-    with _one_blas_thread:
+    with one_blas_thread:
         try:
             others = [_pool.submit(work, number) for number in range(1, lanes)]
             result = work(0)
