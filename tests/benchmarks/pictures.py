@@ -64,8 +64,8 @@ def main(count):
             )
             rows, height, width, _ = dataset.samples.x.shape
             print(
-                f"{rows:>7,} photos: {seconds[folder]:6.2f} s on {busy / seconds[folder]:.1f} cores, "
-                f"{1000 * busy / rows:.2f} ms of processor each"
+                f"{rows:>7,} photos: {seconds[folder]:6.2f} s "
+                f"on {busy / seconds[folder]:.1f} cores, {1000 * busy / rows:.2f} ms of work each"
             )
         held, whole = dataset.samples.x.nbytes, psutil.Process().memory_info().rss
         print(f"Ten times as many cost {seconds['many'] / seconds['few']:.1f} times as much")

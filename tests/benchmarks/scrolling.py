@@ -50,7 +50,7 @@ def measure(application, path):
         application.processEvents()
         frames.append(1000 * (time.perf_counter() - start))
     print(
-        f"{page.table.rows.rowCount():>10,} rows: first drawn in {max(pauses):.0f} ms; a jump takes "
+        f"{page.table.rows.rowCount():>10,} rows: drawn in {max(pauses):.0f} ms; a jump takes "
         f"{np.median(frames):.1f} ms, and 99 in 100 under {np.percentile(frames, 99):.1f} ms"
     )
     page.close()

@@ -214,6 +214,8 @@ def test_pictures_without_labels_can_train_an_autoencoder(tmp_path):
 
 
 def test_what_cannot_be_opened_says_why(tmp_path, monkeypatch):
+    with pytest.raises(Refusal, match="Unpack it"):
+        opened(shutil.make_archive(tmp_path / "pets", "zip", tmp_path))
     with pytest.raises(Refusal, match="no pictures in"):
         opened(tmp_path)
     class_folders(tmp_path, "ab")
@@ -241,3 +243,31 @@ def test_the_fingerprint_follows_the_contents_and_not_the_place(tmp_path):
     assert opened(moved, seed=3).fingerprint == first
     save(moved / "a/0.png", noise(99))
     assert opened(moved).fingerprint != first
+
+
+def test_row_numbers_are_not_taken_for_the_pictures_names(tmp_path):
+    class_folders(tmp_path, ["images"], 6)
+    rows = [f"{row},{5 - row},{(5 - row) / 4}" for row in range(6)]
+    (tmp_path / "labels.csv").write_text("\n".join([",sample,weight", *rows]))
+    assert opened(tmp_path).truth(np.arange(6))[:, 0].tolist() == [n / 4 for n in range(6)]
+
+
+def test_a_lost_picture_does_not_pass_its_label_to_a_namesake(tmp_path):
+    class_folders(tmp_path, "ab", 2)
+    (tmp_path / "a/1.png").unlink()
+    (tmp_path / "list.csv").write_text("file,label\na/0.png,x\na/1.png,x\nb/0.png,y\n")
+    assert opened(tmp_path, targets=("label",)).source.columns["file"].texts() == [
+        "a/0.png",
+        "b/0.png",
+    ]
+
+
+def test_train_and_test_tables_each_speak_of_their_own_folder(tmp_path):
+    class_folders(tmp_path, ["train", "test"], 8)
+    for name, labels in (("train", "xyxyxyxy"), ("test", "yyyyxxxx"), ("submission", "x" * 8)):
+        folder = "test/" * (name == "submission")
+        rows = [f"{folder}{n}.png,{label}" for n, label in enumerate(labels)]
+        (tmp_path / f"{name}.csv").write_text("\n".join(["image,label", *rows]))
+    dataset = opened(tmp_path)
+    assert dataset.cells(dataset.test)["file"] == [f"test/{n}.png" for n in range(8)]
+    assert "".join(dataset.truth(dataset.test)) == "yyyyxxxx"

@@ -96,3 +96,13 @@ def test_shakespeare_is_split_as_nanogpt_splits_it():
     dataset = load.load(Recipe(path=str(SHAKESPEARE)))
     assert dataset.encoder.signature.vocabulary == 65
     assert dataset.samples.validation[0] == 1_003_854
+
+
+def test_an_accent_is_one_character_however_it_is_stored(tmp_path):
+    path = written(tmp_path, VERSE.replace("é", "e\u0301") * 9)
+    assert load.read(Recipe(path=path)).text(0, 10**6) == VERSE * 9
+
+
+def test_a_quote_that_is_never_closed_is_still_prose(tmp_path):
+    contents = '"And so he began.\n' + ("It went on, and on and on. " * 40 + "\n") * 150
+    assert isinstance(load.read(Recipe(path=written(tmp_path, contents))), TextSource)

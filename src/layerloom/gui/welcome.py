@@ -80,11 +80,11 @@ class SampleCard(_Tile):
         super().__init__(title, detail)
         self._name = name
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setMinimumSize(104, 108)
+        self.setMinimumSize(self.sizeHint())
         self.setMaximumHeight(200)
 
     def sizeHint(self) -> QSize:
-        return QSize(160, 150)
+        return QSize(88, 104)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -82,7 +82,7 @@ def _walk(listing: Listing, folder: Path, prefix: str, above: tuple[Path, ...]) 
             yield prefix + entry.name
 
 
-def _part_named(folder: str) -> int | None:
+def part_named(folder: str) -> int | None:
     """Such as `train`, `Test`, `seg_train` or `training_set`."""
     parts = {
         PART_WORDS[word] for word in re.split(r"[\W_\d]+", folder.lower()) if word in PART_WORDS
@@ -100,14 +100,14 @@ def _unwrapped(routes: list[list[str]]) -> list[list[str]]:
     return [route[depth:] for route in routes]
 
 
-def places(pictures: list[str], labelled: bool = False) -> list[tuple[str, int]]:
+def places(pictures: Sequence[str], labelled: bool = False) -> list[tuple[str, int]]:
     """Each picture's class, "" if it has none, and its part.
 
     `labelled` says that classes come from elsewhere, so `train` needs no folders inside it.
     """
     folders = list(dict.fromkeys(name.rpartition("/")[0] for name in pictures))
     routes = _unwrapped([folder.split("/") if folder else [] for folder in folders])
-    parts = {route[0]: _part_named(route[0]) for route in routes if route}
+    parts = {route[0]: part_named(route[0]) for route in routes if route}
     named = set(parts.values())
     nested = {parts[route[0]] for route in routes if len(route) > 1}
     # A folder called train is a class if it is laid out like bus and car beside it.

@@ -38,6 +38,8 @@ def handles(recipe: Recipe) -> bool:
             return not npz.is_table(path)
         if path.is_dir() or idx.is_idx(path) or is_picture(path):
             return True
+        if path.suffix.lower() in (".zip", ".7z", ".rar", ".tar", ".tgz") and path.is_file():
+            raise Refusal(f"{path.name} is an archive. Unpack it, and open what it holds.")
         if recipe.read_as in ("table", "text"):
             return recipe.read_as == "text"
         if sample_named(recipe.path):

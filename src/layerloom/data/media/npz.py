@@ -91,6 +91,14 @@ def flat_columns(path: Path, progress: Progress) -> dict[str, Array]:
     return columns | answer_columns(y)
 
 
+def flat_test_rows(path: Path) -> int:
+    """How many of the last rows of `flat_columns` the file itself sets aside for the test."""
+    with _opened(path) as archive:
+        parts = _members(path, archive)
+        x, y = parts.get(TEST, ("", None))
+        return sum(_header(archive, x)[0][:1]) if y and TRAIN in parts and parts[TRAIN][1] else 0
+
+
 def gathered(
     path: Path, parts: Mapping[int, tuple[Array, Array | None]]
 ) -> tuple[Array, Array | None, Array]:

@@ -29,7 +29,7 @@ def read_pictures(root: Path, recipe: Recipe, progress: Progress) -> ArraySource
     elif len({name for name, _ in found} - {""}) < 2 or set(recipe.targets) - {CLASS}:
         labels = labels_within(listing, progress)
     if labels:
-        found = places(listing.pictures, labelled=True)
+        found = [("", part) for part in labels.parts.tolist()]
         wanted, reason = labels.rows >= 0, f"is not named in {labels.path.name}"
     else:
         wanted, reason = np.array([bool(name) for name, _ in found]), "is in no class folder"

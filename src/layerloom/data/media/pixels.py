@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, ImageOps
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from layerloom.data.reading import Background, ResizeRule
 from layerloom.engine.ops import Array
@@ -52,7 +52,7 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
         raise
     except Image.DecompressionBombError as error:
         raise Refusal(f"has more than {MOST_PIXELS:,} pixels") from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise Refusal("is not a picture of a known kind; save it as PNG, JPEG or TIFF") from error
     except Exception as error:  # Pillow's decoders raise many kinds on a damaged file.
         reason = error.strerror if isinstance(error, OSError) and error.errno else "it is damaged"
@@ -140,7 +140,7 @@ def _deep_colour(path: Path, image: ImageFile.ImageFile, page: int) -> Array:
         return grey_and_alpha.view(">u2").astype(np.uint16)
     other = "B" if order == "L" or (order == "N" and sys.byteorder == "little") else "L"
     high, low = (_decoded_as(path, page, f"{layout};16{end}") for end in (order, other))
-    return high.astype(np.uint16) << 8 | low
+    return np.asarray(high.astype(np.uint16) << 8 | low)
 
 
 def _decoded_as(path: Path, page: int, raw_mode: str) -> Array:
@@ -157,7 +157,7 @@ def _decoded_as(path: Path, page: int, raw_mode: str) -> Array:
 def _fit_deep(pixels: Array, rule: Rule) -> Array:
     """Deep pictures rarely use their whole range, so their background is their own extreme."""
     is_whole = pixels.dtype.kind == "u" and pixels.itemsize == 2
-    levels = pixels.astype(np.float32)
+    levels: Array = pixels.astype(np.float32)
     if not np.isfinite(levels).all():
         raise Refusal("has pixels that are not numbers")
     alpha = None
@@ -193,7 +193,7 @@ def _fit(image: Image.Image, rule: Rule, background: str | float) -> Image.Image
 
 
 def converted(pixels: Array, channels: int, white: float, dtype: np.dtype) -> Array:
-    """A picture as grey or colour, on the scale on which `white` is a white pixel."""
+    """A picture with no more than these channels, on the scale whose top is `white`."""
     result = pixels
     if pixels.dtype == np.uint8 and white != 255:
         result = pixels * np.float32(white / 255)
@@ -203,4 +203,4 @@ def converted(pixels: Array, channels: int, white: float, dtype: np.dtype) -> Ar
         result = (result @ LUMA)[..., None]
     if result.dtype.kind == "f" and dtype.kind != "f":
         result = result.round()
-    return np.broadcast_to(result, (*result.shape[:2], channels))
+    return result

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def prepare_arrays(source: ArraySource, recipe: Recipe, progress: Progress) -> D
         settled=settled,
         table=table,
         origin=rows,
-        roles=dict.fromkeys(source.columns, "ignored") | dict.fromkeys(settled.targets, "target"),
+        roles={name: "target" if name in settled.targets else "ignored" for name in source.columns},
     )
 
 
@@ -75,7 +76,8 @@ def _settle_target(source: ArraySource, recipe: Recipe) -> tuple[Recipe, Table |
             else "Put the labels file beside an IDX file, or an array called y in an .npz file"
         )
         raise Refusal(f"This data has no labels. {cure}; or predict the inputs themselves.")
-    names = recipe.targets or source.targets or targets.guess_targets(known, recipe.task)
+    names = tuple(map(table.real_name, recipe.targets or source.targets))
+    names = names or targets.guess_targets(known, recipe.task)
     task = recipe.task or targets.guess_task([table[name] for name in names])
     for name in names:
         # Folders are classes by the user's own hand, however few pictures each has.
@@ -185,26 +187,32 @@ def _split(
     recipe = recipe.changed(
         validation_fraction=validation, test_fraction=test, split=recipe.split or "random"
     )
-    by = None
-    if recipe.split_column or recipe.split == "group":
-        if table is None or not recipe.split_column:
-            raise Refusal("A split by group needs a column of a labels table. Name one.")
-        column = table[recipe.split_column]
-        by = np.where(column.is_missing, np.inf, column.values)[rows[own]]
-    keys = {}
-    if recipe.split == "time":
-        keys["times"] = own if by is None else by
-    else:
-        if table and recipe.task == "classification":
-            keys["classes"] = table[recipe.targets[0]].values[rows[own]]
-        if by is not None or recipe.duplicates == "together":
-            keys["groups"] = source.hashes[rows[own]] if by is None else by
-    parts = split_rows(len(own), recipe, has_test=False, **keys)
+    parts = split_rows(len(own), recipe, **split_keys(source, table, recipe, rows[own]))
     held = (
         np.append(own[parts.validation], given_validation),
         np.append(own[parts.test], given_test),
     )
     return Split(own[parts.train], *held), recipe
+
+
+def split_keys(
+    source: ArraySource, table: Table | None, recipe: Recipe, rows: Array
+) -> dict[str, Any]:
+    """The classes, groups or times of the source's rows, as `split_rows` takes them."""
+    by = None
+    if recipe.split_column or recipe.split == "group":
+        if table is None or not recipe.split_column:
+            raise Refusal("A split by group needs a column of a labels table. Name one.")
+        column = table[table.real_name(recipe.split_column)]
+        by = np.where(column.is_missing, np.inf, column.values)[rows]
+    if recipe.split == "time":
+        return {"times": rows if by is None else by}
+    keys = {}
+    if table and recipe.task == "classification":
+        keys["classes"] = table[recipe.targets[0]].values[rows]
+    if by is not None or recipe.duplicates == "together":
+        keys["groups"] = source.hashes[rows] if by is None else by
+    return keys
 
 
 def _about_split(hashes: Array, split: Split, recipe: Recipe, parts: Array) -> Iterator[Finding]:

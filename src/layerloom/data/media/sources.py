@@ -54,7 +54,9 @@ class ArraySource:
     @cached_property
     def hashes(self) -> Array:
         """Equal for rows that are the same."""
-        digests = b"".join([sha256(row).digest()[:8] for row in self.x.reshape(len(self.x), -1)])
+        digests = b"".join(
+            [sha256(row.data).digest()[:8] for row in self.x.reshape(len(self.x), -1)]
+        )
         return np.frombuffer(digests, "<u8")
 
     @property
@@ -115,7 +117,7 @@ def word_column(name: str, words: Sequence[str], kind: Kind = "category") -> Col
 
 def _verbatim(words: Sequence[str]) -> Cells:
     places = {word: place for place, word in enumerate(dict.fromkeys(words))}
-    return Cells(None, np.array([places[word] for word in words], np.int32), list(places))
+    return Cells(None, np.array([places[word] for word in words], np.int32), tuple(places))
 
 
 def number_column(name: str, values: Array) -> Column:

@@ -2,7 +2,7 @@
 
 import csv
 import hashlib
-import io
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -30,12 +30,13 @@ MOST_LETTERS = 10_000
 HELD_BACK = 0.1
 MOST_HELD_BACK_WINDOWS = 2000
 LINES_TO_JUDGE = 200
+LONGEST_LINE = 100_000
 
 
 def _decoded(data: bytes, reading: Reading) -> tuple[str, str]:
-    """The text, with every kind of line end as a newline, and its encoding."""
+    """The text, with one spelling for line ends and accents, and its encoding."""
     file = open_text(data, Request(reading))
-    return file.read().removeprefix("\ufeff"), file.encoding
+    return unicodedata.normalize("NFC", file.read().removeprefix("\ufeff")), file.encoding
 
 
 def is_prose(path: Path, recipe: Recipe) -> bool:
@@ -47,11 +48,11 @@ def is_prose(path: Path, recipe: Recipe) -> bool:
     with path.open("rb") as file:
         opening = file.read(1 << 18)
     try:
-        with open_text(opening, Request(recipe.reading)) as file:
-            file.reconfigure(errors="replace")  # The last letter may be cut in two.
-            lines = [line.strip("\n\ufeff") for line in file if line.strip()]
+        encoding = open_text(opening, Request(recipe.reading)).encoding
     except Refusal:
         return False
+    start = opening.decode(encoding, "replace").removeprefix("\ufeff")  # It may end mid-letter.
+    lines = [line for line in start.splitlines() if line.strip()]
     lines = [line for line in lines if line[:1] != "#"] or lines
     if not lines or (lines[0].lstrip()[:1] in "@%{[<" and path.suffix.lower() != ".txt"):
         return False
@@ -62,8 +63,15 @@ def is_prose(path: Path, recipe: Recipe) -> bool:
 def _has_columns(lines: list[str]) -> bool:
     share = 0.8 if len(lines) >= 20 else 0.5
     for separator in (*SEPARATORS, " "):
-        text = io.StringIO("\n".join(line[:100_000].strip(" ") for line in lines))
-        rows = list(csv.reader(text, delimiter=separator, skipinitialspace=True))
+        # Each line is parsed alone, since prose leaves quotes open.
+        rows = [
+            next(
+                csv.reader(
+                    [line.strip(" ")[:LONGEST_LINE]], delimiter=separator, skipinitialspace=True
+                )
+            )
+            for line in lines
+        ]
         width, alike = Counter(map(len, rows)).most_common(1)[0]
         cells = [cell.strip() for row in rows if len(row) == width for cell in row[:50]]
         if alike < share * len(lines) or not cells:

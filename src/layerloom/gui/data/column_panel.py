@@ -1,5 +1,6 @@
 """What one column holds, and how it is used."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,7 @@ from layerloom.data.numbers import number_text
 from layerloom.data.recipe import Kind
 from layerloom.data.table import Column
 from layerloom.data.tables.missing import USUAL
-from layerloom.gui.data.panel import Panel, with_guess
+from layerloom.gui.data.panel import Options, Panel, with_guess
 from layerloom.gui.data.shown import Shown
 
 KINDS = [("Number", "number"), ("Category", "category"), ("Date", "date"), ("Text", "text")]
@@ -44,7 +45,7 @@ def _set_kind(shown: Shown, name: str, kind: Kind | None) -> None:
 
 
 def fill_column_menu(menu: QMenu, shown: Shown, column: Column) -> None:
-    groups = (
+    groups: tuple[tuple[Options, object, Callable[..., None]], ...] = (
         (_roles(shown, column.name), shown.roles.get(column.name), _set_role),
         (KINDS, column.kind, _set_kind),
     )

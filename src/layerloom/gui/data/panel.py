@@ -110,13 +110,15 @@ class Panel(QScrollArea):
     def number(
         self, name: str, value: float, limits: tuple[int, int], entered: Callable[[int], object]
     ) -> NumberField:
-        widget = self._named(name, lambda: self._wired(name, NumberField(True, *limits)))
+        widget: NumberField = self._named(
+            name, lambda: self._wired(name, NumberField(True, *limits))
+        )
         widget.show_value(round(value))
         self._actions[name] = entered  # Only now, since showing a value signals too.
         return widget
 
     def line(self, name: str, value: str, entered: Callable[[str], object]) -> TextField:
-        widget = self._named(name, lambda: self._wired(name, TextField()))
+        widget: TextField = self._named(name, lambda: self._wired(name, TextField()))
         widget.show_value(value)
         self._actions[name] = entered
         return widget

@@ -1,5 +1,6 @@
 """Every guess that was made in reading the data, with a way to overrule it."""
 
+import codecs
 from functools import partial
 from pathlib import Path
 
@@ -67,6 +68,11 @@ def _guessed(
     panel.choice(name, with_guess(options, chosen, used), chosen, change)
 
 
+def _describe_encoding(panel: Panel, shown: Shown, used: str) -> None:
+    name = codecs.lookup(used).name.replace("ascii", "utf-8")  # ASCII is a part of UTF-8.
+    _guessed(panel, shown, "Encoding", "encoding", ENCODINGS, name)
+
+
 def _either(panel: Panel, shown: Shown, options: Options, used: str) -> None:
     def change(value: str | None) -> None:
         if value != shown.recipe.read_as:
@@ -83,7 +89,7 @@ def _describe_table(panel: Panel, shown: Shown, table: Table) -> None:
         _guessed(panel, shown, "Sheet", "sheet", [(one, one) for one in table.sheets], used.sheet)
     if used.encoding:
         _either(panel, shown, [("A table", "table"), ("A text", "text")], "table")
-        _guessed(panel, shown, "Encoding", "encoding", ENCODINGS, used.encoding)
+        _describe_encoding(panel, shown, used.encoding)
     if used.header is not None and not table.sheets:
         _guessed(panel, shown, "Separator", "separator", SEPARATORS, used.separator or "None")
     if used.decimal:
@@ -102,7 +108,7 @@ def _describe_table(panel: Panel, shown: Shown, table: Table) -> None:
 
 def _describe_text(panel: Panel, shown: Shown, source: TextSource) -> None:
     _either(panel, shown, [("A table", "table"), ("A text", "text")], "text")
-    _guessed(panel, shown, "Encoding", "encoding", ENCODINGS, source.encoding)
+    _describe_encoding(panel, shown, source.encoding)
     panel.number("Context", shown.recipe.context, (1, 4096), shown.setter("context", "the context"))
     panel.text("The network reads up to this many characters, and predicts the next one.")
     panel.text("Alphabet", "heading")

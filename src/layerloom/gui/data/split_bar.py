@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from layerloom.data.dataset import Dataset
+from layerloom.data.encoding import TextInputs
 from layerloom.gui.theme import theme
 
 MARGIN = 14
@@ -27,7 +28,13 @@ class SplitBar(QAbstractButton):
             self.counts = dict(
                 zip(("training", "validation", "test"), map(len, parts), strict=True)
             )
-        self.setAccessibleName(", ".join(f"{n} {name} rows" for name, n in self.counts.items()))
+            if isinstance(dataset.encoder.inputs, TextInputs):
+                # Training windows overlap and the others do not, so only characters compare.
+                context = dataset.encoder.inputs.context
+                self.counts["training"] += context
+                self.counts["validation"] *= context
+                self.counts["test"] *= context
+        self.setAccessibleName(", ".join(f"{n} {name}" for name, n in self.counts.items()))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
