@@ -17,6 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import numpy as np
 from onnx.reference import ReferenceEvaluator
 from PIL import Image
@@ -108,9 +109,8 @@ class App:
             print(f"ok: the {name} start opens its window in {time.monotonic() - started:.1f} s")
             wait_for("a first epoch", self._step_then_open_export)
             press("Escape")
-            press("F5")
             files = (self.scratch / f"{name}-{attempt}.onnx" for attempt in itertools.count())
-            wait_for("a trained model", lambda: accuracy(self._export(next(files))) > 0.9)
+            wait_for("a trained model", lambda: accuracy(self._train_and_export(next(files))) > 0.9)
             wait_for("compiling to end", self._cache_is_quiet)
         require(
             "Traceback" not in log.read_text(), f"it trains a sample and exports {log.read_text()}"
@@ -121,7 +121,10 @@ class App:
         press("ctrl+e")
         return in_front().startswith("Export Run")
 
-    def _export(self, file: Path) -> Path:
+    def _train_and_export(self, file: Path) -> Path:
+        press("shift+F5")  # Stop first, since Train would pause a run that is under way.
+        press("F5")
+        time.sleep(5)
         press("ctrl+e")
         wait_for("the export dialog", lambda: in_front().startswith("Export Run"))
         press("Return")
@@ -145,12 +148,13 @@ def check_commands(app: App) -> None:
     columns = [*IRIS.data.T, IRIS.target_names[IRIS.target]]
     for table in ("iris.csv", "iris.xlsx"):
         save_columns(app.scratch / table, [*IRIS.feature_names, "Blüte"], columns)
+    duckdb.read_csv(str(app.scratch / "iris.csv")).to_parquet(str(app.scratch / "iris.parquet"))
     for number in range(24):
         picture = app.scratch / "pictures" / "ab"[number % 2] / f"{number}.jpg"
         picture.parent.mkdir(parents=True, exist_ok=True)
         Image.new("L", (8, 8), 10 * number).save(picture)
     (app.scratch / "western.csv").write_bytes("Höhe;Blüte\n1,5;grün\n2,5;weiß\n".encode("cp1252"))
-    for data in ("iris.xlsx", "pictures", "sample:digits"):
+    for data in ("iris.xlsx", "iris.parquet", "pictures", "sample:digits"):
         app.command("inspect", data)
     require("Höhe" in app.command("inspect", "western.csv"), "it reads other encodings")
 

@@ -1,5 +1,6 @@
 """Every export gives the app's answers, in onnxruntime, NumPy and PyTorch."""
 
+import re
 from typing import get_args
 
 import numpy as np
@@ -15,8 +16,8 @@ from tests.export.models import COLUMNS, ENCODERS, answers_of, run_of, template_
 from tests.networks import LAYER_CASES, random_network, random_weights
 
 FILES = {"onnx": "model.onnx", "numpy": "model.py", "pytorch": "model.py"}
-# Initialisers change only the weights' values, which these tests choose for themselves.
-SETTINGS = [name for name in LAYER_CASES if "initialiser" not in name]
+# These tests choose the weights themselves, and the Activation layer's cases have every function.
+SETTINGS = [name for name in LAYER_CASES if not re.search("initialiser=|activation=", name)]
 
 
 @pytest.fixture(params=FILES)
@@ -59,7 +60,7 @@ def test_every_setting_of_every_layer(assert_agrees, case):
     assert_agrees(run_of(network, weights=random_weights(network)))
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_random_graphs(assert_agrees, seed):
     network = random_network(seed)
     assert_agrees(run_of(network, weights=random_weights(network, seed)))

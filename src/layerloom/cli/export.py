@@ -26,12 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from layerloom.cli.latest import open_latest
     from layerloom.export.saving import export
-    from layerloom.project.file import open_project
     from layerloom.project.runs import dataset_of
 
     kind = format_for(arguments.output, arguments.format)
-    latest = open_project(arguments.project).latest
+    latest = open_latest(arguments.project)
     progress, dataset = terminal_progress(), None
     if FORMATS[kind].is_run:
         try:

@@ -63,7 +63,7 @@ def _module(encoder: Encoder, kind: str, stem: str) -> str:
             lines.append(f"samples = np.zeros({(1, *inputs.shape)})  # Your samples, unscaled")
             lines.append(f"print({stem}.predict(samples))")
         case TextInputs():
-            lines.append(f"print({stem}.generate({literal(inputs.alphabet[-1])}, length=200))")
+            lines.append(f"print({stem}.generate({literal(inputs.alphabet[-1])}, length=80))")
     if kind == "pytorch":
         lines += ["", f"network = {stem}.load()  # The nn.Module, to train further"]
     return "\n".join(lines)

@@ -23,6 +23,7 @@ from layerloom.export.layer_table import layers_with_weights, preview, save_laye
 from layerloom.export.saving import export
 from layerloom.export.usage import usage
 from layerloom.gui.document import Document
+from layerloom.gui.jobs import Job
 from layerloom.gui.preferences import preferences
 from layerloom.gui.widgets import Role, button, icon_button, label, set_role
 from layerloom.progress import Progress
@@ -42,6 +43,7 @@ class ExportDialog(QDialog):
         assert document.shown
         self._document, self._run = document, document.shown
         self._saved_as: dict[str, str] = {}
+        self._job: Job | None = None
         self.setWindowTitle(f"Export {self._run.name}")
 
         self._choices = QButtonGroup(self)
@@ -65,6 +67,7 @@ class ExportDialog(QDialog):
         self._choices.idClicked.connect(self._show_choice)
         self.layer.currentIndexChanged.connect(self._show_choice)
         self.finished.connect(self._cancel)
+        document.jobs.changed.connect(self._follow_the_job)
 
     @property
     def kind(self) -> str:
@@ -186,10 +189,10 @@ class ExportDialog(QDialog):
             self._document.noticed.emit(report)
 
         self._tell("Writing the export…", "muted")
-        self._set_busy(True)
-        job = self._document.jobs.start("Exporting", work, done, self._refused, key=JOB)
-        job.progressed.connect(self._show_progress)
-        job.finished.connect(self._set_idle)
+        self._bar.setValue(0)
+        self._job = self._document.jobs.start("Exporting", work, done, self._refused, key=JOB)
+        self._job.progressed.connect(self._show_progress)
+        self._follow_the_job()
 
     def _show_progress(self, fraction: float, doing: str) -> None:
         self._bar.setValue(round(100 * fraction))
@@ -202,14 +205,11 @@ class ExportDialog(QDialog):
         self.verdict.setText(text)
         set_role(self.verdict, role)
 
-    def _set_busy(self, busy: bool) -> None:
-        self._bar.setValue(0)
+    def _follow_the_job(self) -> None:
+        busy = self._job in self._document.jobs.running
         self._bar.setVisible(busy)
         for widget in (self.save_button, self.layer, *self._choices.buttons()):
             widget.setEnabled(not busy)
-
-    def _set_idle(self) -> None:
-        self._set_busy(False)
 
     def _cancel(self) -> None:
         self._document.jobs.cancel(JOB)
