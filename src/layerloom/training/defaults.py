@@ -35,9 +35,16 @@ def _one_cycle(**settings: object) -> Settings:
 
 def _text_settings(template: str) -> Settings:
     return _one_cycle(
-        epochs=8, steps_per_epoch=250, batch_size=12, learning_rate=1e-3 if template == "gpt" else 1e-2, warm_up=0.05,
-        final_rate=0.1, beta2=0.99, weight_decay=0.1, clip=1.0,
-    )  # fmt: skip
+        epochs=8,
+        steps_per_epoch=250,
+        batch_size=12,
+        learning_rate=1e-3 if template == "gpt" else 1e-2,
+        warm_up=0.05,
+        final_rate=0.1,
+        beta2=0.99,
+        weight_decay=0.1,
+        clip=1.0,
+    )
 
 
 def _picture_settings(rows: int) -> Settings:
