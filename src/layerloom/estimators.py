@@ -15,9 +15,9 @@ from layerloom.data.dataset import Samples
 from layerloom.engine.cpu.predictor import Predictor
 from layerloom.engine.ops import FLOAT, Array, Shape
 from layerloom.errors import Refusal
-from layerloom.layers import Dense, Flatten, Input, Layer, Output
+from layerloom.layers import Dense, Flatten, Input, Output
 from layerloom.network.build import Built
-from layerloom.network.sketch import chain
+from layerloom.network.sketch import Link, chain
 from layerloom.training.settings import Settings
 from layerloom.training.start import check_codes
 from layerloom.training.trainer import Trainer
@@ -29,7 +29,7 @@ _KEPT_TYPES = [np.float32, np.float64, np.uint8, np.uint16, np.int32]
 class _NetworkEstimator(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
-        hidden: Sequence[Layer] | None = None,
+        hidden: Sequence[Link] | None = None,
         *,
         epochs: int = 100,
         batch_size: int = 32,
