@@ -30,6 +30,8 @@ def create_application() -> QApplication:
     theme.changed.connect(lambda: apply_style(application, theme.colours))
     application.styleHints().colorSchemeChanged.connect(lambda _: choose_theme())
 
+    # While a job computes in Python, the window gets its turn after this many seconds.
+    sys.setswitchinterval(0.001)
     # A collection that began on another thread would destroy widgets there.
     gc.disable()
     collector = QTimer(application, interval=500)
@@ -87,8 +89,6 @@ def run(path: str | None = None) -> int:
 
     application = create_application()
     sys.excepthook = show_unexpected_error
-    # While a job computes in Python, the window gets its turn after this many seconds.
-    sys.setswitchinterval(0.001)
     window = MainWindow()
     window.show()
     QTimer.singleShot(0, lambda: window.begin(path))

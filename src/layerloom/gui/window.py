@@ -22,7 +22,7 @@ from layerloom.gui.preferences import preferences
 from layerloom.gui.project_files.files import ProjectFiles
 from layerloom.gui.runs.control import TrainingControl
 from layerloom.gui.status import Banner, StatusBar
-from layerloom.progress import Progress
+from layerloom.gui.warm_up import get_ready
 
 
 class MainWindow(QMainWindow):
@@ -63,7 +63,7 @@ class MainWindow(QMainWindow):
             self.open_path(path)
         else:
             self.files.offer_recovery()
-        self.document.jobs.start("", _warm_up, lambda _: None)
+        get_ready(self.document.jobs, self.page)
 
     def open_path(self, path: str) -> None:
         if Path(path).suffix.lower() == ".loom":
@@ -167,9 +167,3 @@ def _button(action: QAction, with_text: bool = False) -> QToolButton:
 
 def _dropped_path(data: QMimeData) -> str:
     return next((url.toLocalFile() for url in data.urls() if url.isLocalFile()), "")
-
-
-def _warm_up(progress: Progress) -> None:
-    from layerloom.training.warm_up import warm_up
-
-    warm_up(progress)
