@@ -122,8 +122,9 @@ def test_npz_answers(tmp_path, y, truth):
     assert read_new(path, dataset.encoder).truth[:2].tolist() == truth
 
 
-def test_npz_keeps_its_own_split(tmp_path):
-    x, y = noise(0, (40, 6, 6)), np.arange(40) % 2
+@pytest.mark.parametrize("shape", [(40, 6, 6), (40, 3)])
+def test_npz_keeps_its_own_split(tmp_path, shape):
+    x, y = noise(0, shape), np.arange(40) % 2
     dataset = opened(
         archive(tmp_path, x_train=x[:30], y_train=y[:30], x_test=x[30:], y_test=y[30:])
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from layerloom.data.cells import Cells
 from layerloom.data.encoding import ArrayInputs
 from layerloom.data.findings import Finding
 from layerloom.data.media import idx, npz
@@ -21,7 +22,9 @@ from layerloom.data.media.sources import (
     word_column,
 )
 from layerloom.data.recipe import Recipe
-from layerloom.data.table import Column
+from layerloom.data.table import Column, Table
+from layerloom.data.tables.grid import Grid
+from layerloom.data.tables.read import table_of_grid
 from layerloom.engine.ops import Array, Shape
 from layerloom.errors import Refusal
 from layerloom.progress import Progress
@@ -62,6 +65,18 @@ def read_arrays_like(path: Path, inputs: ArrayInputs, progress: Progress) -> Arr
             f"{_sides(wanted)}. Save them in that shape."
         )
     return replace(source, x=x.reshape(len(x), *wanted))
+
+
+def table_with_test_rows(path: Path, recipe: Recipe, progress: Progress) -> Table:
+    """A flat .npz, whose own test rows are kept apart as a test file's would be."""
+    columns, end = npz.flat_columns(path, progress), -npz.flat_test_rows(path)
+    own, test = (
+        Grid({name: Cells.of_array(values[rows]) for name, values in columns.items()})
+        for rows in (slice(end), slice(end, None))
+    )
+    table = table_of_grid(own, recipe, progress)
+    fingerprint = table.fingerprint + table_of_grid(test, Recipe(), progress).fingerprint
+    return replace(table, test=test, fingerprint=fingerprint)
 
 
 def _sides(shape: Shape) -> str:

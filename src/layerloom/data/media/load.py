@@ -13,6 +13,7 @@ from layerloom.data.media.prepare import prepare_arrays
 from layerloom.data.media.sources import CLASS, ArraySource, MediaSource, TextSource
 from layerloom.data.recipe import Recipe
 from layerloom.data.samples import sample_file, sample_named
+from layerloom.data.table import Table
 from layerloom.errors import Refusal
 from layerloom.progress import Progress, quietly
 
@@ -35,7 +36,8 @@ def handles(recipe: Recipe) -> bool:
     path = sample_file(recipe.path)
     with _reading(path):
         if path.suffix.lower() == ".npz" and path.is_file():
-            return not npz.is_table(path)
+            # The tables' own reader cannot tell that a file holds its test rows too.
+            return not npz.is_table(path) or bool(npz.flat_test_rows(path) and not recipe.test_path)
         if path.is_dir() or idx.is_idx(path) or is_picture(path):
             return True
         if path.suffix.lower() in (".zip", ".7z", ".rar", ".tar", ".tgz") and path.is_file():
@@ -51,7 +53,7 @@ def _holds_arrays(path: Path) -> bool:
     return bool(idx.images_meant_by(path)) or (path.suffix.lower() == ".npz" and not path.is_dir())
 
 
-def read(recipe: Recipe, progress: Progress = quietly) -> MediaSource:
+def read(recipe: Recipe, progress: Progress = quietly) -> MediaSource | Table:
     path = sample_file(recipe.path)
     with _reading(path):
         path.stat()
@@ -60,6 +62,8 @@ def read(recipe: Recipe, progress: Progress = quietly) -> MediaSource:
                 f"{path.name} is a single picture. Open the folder that has a folder of pictures "
                 "for each class."
             )
+        if path.is_file() and path.suffix.lower() == ".npz" and npz.is_table(path):
+            return arrays.table_with_test_rows(path, recipe, progress)
         if not (path.is_dir() or _holds_arrays(path)):
             return text.read_text(path, recipe, progress)
         if _holds_arrays(path):
