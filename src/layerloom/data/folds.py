@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from layerloom.data.dataset import Dataset
+from layerloom.data.media import prepare as media
+from layerloom.data.media.sources import ArraySource
 from layerloom.data.preparing.prepare import encode, split_keys
 from layerloom.data.split import Split, fold_numbers, split_rows
 from layerloom.engine.ops import Array
@@ -27,6 +29,8 @@ def folds(dataset: Dataset, count: int, progress: Progress = quietly) -> Iterato
         keys = split_keys(dataset.examples, rows)
     elif dataset.encoder.signature.vocabulary:
         keys = {"times": rows}
+    elif isinstance(dataset.source, ArraySource) and dataset.origin is not None:
+        keys = media.split_keys(dataset.source, dataset.table, recipe, dataset.origin[rows])
     elif samples.y is not None and samples.y.dtype == np.int32:
         keys = {"classes": samples.y[rows]}
     timed = "times" in keys
