@@ -20,7 +20,7 @@ INTRODUCTION = """\
 # Layers and training settings
 
 `python -m docs.make layers` writes this page from the code. In Python, import a layer from
-`layerloom.layers` and give its settings by name. Shapes leave out the batch, and channels come last.
+`layerloom.layers` and give its settings by name. Shapes leave out the batch; channels come last.
 
 ## Settings that many layers share
 """

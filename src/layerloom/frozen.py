@@ -17,4 +17,5 @@ class Frozen(BaseModel):
 
     def changed(self, **changes: Any) -> Self:
         """A copy with some fields replaced. Unlike `model_copy`, it checks the new values."""
-        return type(self)(**{**dict(self), **changes})
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
+        return type(self)(**(fields | changes))

@@ -34,7 +34,7 @@ def pictures(folder, scale):
 
 
 def text(folder, scale):
-    words = "the a cat dog bird sees hears follows small quick and then sleeps.\n".split(" ")
+    words = ["the", "a", "cat", "bird", "sees", "follows", "small", "and", "then", "sleeps.\n"]
     (folder / "text.txt").write_text(
         " ".join(np.random.default_rng(0).choice(words, 20_000 * scale))
     )

@@ -5,6 +5,7 @@ An encoder is fitted on training rows only and is saved with the model.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -84,7 +85,7 @@ class TableInputs(Frozen):
     def feature_names(self) -> list[str]:
         return [name for column in self.columns for name in column.feature_names]
 
-    @property
+    @cached_property
     def shape(self) -> Shape:
         features = len(self.feature_names)
         return (self.window, features) if self.window else (features,)

@@ -42,7 +42,8 @@ class StatusBar(QStatusBar):
         self._jobs = document.jobs
         self._job: Job | None = None
         self.doing = label(role="muted")
-        self.progress = QProgressBar(textVisible=False, maximumWidth=160)
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setMaximumWidth(160)
         self.progress.setAccessibleName("Progress")
         self.cancel = icon_button("close", "Cancel", self._cancel)
         self.cancel.setIconSize(QSize(12, 12))
