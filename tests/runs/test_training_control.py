@@ -84,12 +84,15 @@ def test_divergence_stops_and_offers_to_go_back(studio, dataset):
     bar, run = studio.page.bar, studio.train()
     assert "learning rate" in studio.refusals[-1]
     assert bar.go_back.text() == "Go back with rate 10000"
-    while run.snapshot.status == "diverged":
+    for _ in range(8):
+        if run.snapshot.status != "diverged":
+            break
         assert all(np.isfinite(each).all() for each in run.snapshot.weights.values())
         assert bar.go_back.isVisible()
         bar.go_back.click()
         studio.settle()
         run = studio.document.shown
+    assert run.snapshot.status == "finished"
     assert run.origin.startswith("Branches from")
     assert run.design.settings.learning_rate <= 1000
     assert not bar.go_back.isVisible()

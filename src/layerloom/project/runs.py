@@ -81,14 +81,24 @@ def imported(
 
 
 def before_the_trouble(run: Run) -> Run | None:
-    """A diverged run at its last checkpoint before the loss began to rise."""
+    """A diverged run at its last sound checkpoint before the loss began to rise, if it has one."""
     history = run.snapshot.history
     losses, steps = history.column("loss"), history.column("step")
     # The epoch with the lowest loss may have ended badly, so go back to before it.
     lowest = int(np.argmin(losses)) if len(losses) else 0
     limit = steps[lowest - 1] if lowest else 0
-    sound = [each for each in run.checkpoints if each.snapshot.step <= limit] or run.checkpoints[:1]
+    early = [each for each in run.checkpoints if each.snapshot.step <= limit] or run.checkpoints[:1]
+    sound = [each for each in early if _is_no_worse_than_at_first(each.snapshot.history)]
     return run.at(sound[-1]) if sound else None
+
+
+def _is_no_worse_than_at_first(history: History) -> bool:
+    """Weights can blow up and stay finite. No smaller rate saves those."""
+    if not len(history.batches):
+        return True
+    first, last = history.batches[[0, -1], 1]
+    latest = [last, *history.column("loss")[-1:], *history.column("validation_loss")[-1:]]
+    return not any(loss > first for loss in latest)
 
 
 def with_run(runs: tuple[Run, ...], run: Run) -> tuple[Run, ...]:
