@@ -16,10 +16,10 @@ from layerloom.gui.document import Document
 from layerloom.gui.jobs import Job
 from layerloom.progress import Progress
 
-BUDGET = 0.07
+BUDGET = 0.05
 """The share of wall time for all that is live: analysis, drawing and painting."""
 CURVES, VIEW, HEALTH, DRIFT = (BUDGET * share for share in (0.32, 0.53, 0.12, 0.03))
-BRIEF_SECONDS, SPARE_TIME = 6, 7
+BRIEF_SECONDS, SPARE_TIME = 6, 10
 """Redrawing costs a run nothing if it is slowed for watching, so the budget is then larger."""
 
 
