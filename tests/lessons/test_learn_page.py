@@ -181,8 +181,8 @@ def test_backpropagation_uses_the_users_row_and_trained_weights(page, document, 
     girth = fruit.cells(np.array([6]))["<b>girth</b>"][0]
     assert part.sheet.rows[0][:2] == ("<b>girth</b>", f"{float(girth):g} →")
     part.source.set("bias")
-    part.unit.set("unit 100")
-    assert "the bias of unit 100" in part.result.text()
+    part.unit.set("unit 20")
+    assert "the bias of unit 20" in part.result.text()
     assert part.source.box.itemText(0) == "<b>girth</b>"
 
     nodes = list(document.network.nodes)

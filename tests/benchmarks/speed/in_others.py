@@ -12,7 +12,8 @@ def in_scikit_learn(work):
 
     x, y = work.data()
     model = MLPClassifier(work.widths, batch_size=work.batch, alpha=0)
-    return best_seconds(lambda: model.partial_fit(x, y, np.arange(work.classes))) / work.steps
+    classes = np.arange(work.classes)
+    return best_seconds(lambda: model.partial_fit(x, y, classes=classes)) / work.steps
 
 
 def in_jax(work, scan):
