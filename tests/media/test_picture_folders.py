@@ -86,7 +86,7 @@ def test_a_link_back_up_ends_the_walk(tmp_path):
 @pytest.mark.parametrize("top", [4096, 65536])
 def test_deep_pictures_are_scaled_by_the_training_rows(tmp_path, top):
     class_folders(tmp_path / "train", "ab", 10, top=top, dtype=np.uint16)
-    save(tmp_path / "test/a/bright.png", np.full((6, 6), 65535, np.uint16))
+    save(tmp_path / "test/a/bright.png", np.full((6, 6), min(2 * top, 65535), np.uint16))
     samples = opened(tmp_path).samples
     seen = samples.inputs(samples.train)
     assert samples.x.dtype == np.uint16
@@ -100,6 +100,21 @@ def test_eight_bit_pictures_join_twelve_bit_ones_on_their_scale(tmp_path):
     dataset = opened(tmp_path)
     assert (dataset.samples.x[-1] == 4095).all() and "mixed_depth" in kinds(dataset)
     assert (read_new(white, dataset.encoder).raw == 4095).all()
+
+
+def test_twelve_bit_and_full_range_pictures_share_a_scale_and_lose_no_level(tmp_path):
+    class_folders(tmp_path, "ab", top=4096, dtype=np.uint16)
+    levels = np.append(np.arange(18), 65535 - np.arange(18)).astype(np.uint16).reshape(6, 6)
+    full = save(tmp_path / "b/full.png", levels)
+    dataset = opened(tmp_path)
+    x = dataset.samples.x
+    assert x.max(axis=(1, 2, 3)) == pytest.approx(4095, rel=0.2)
+    assert len(np.unique(x[-1])) == 36 and not kinds(dataset)["mixed_range"].serious
+    assert np.array_equal(read_new(full, dataset.encoder).raw[0], x[-1])
+    assert np.array_equal(read_new(tmp_path / "a", dataset.encoder).raw, x[:4])
+
+    save(tmp_path / "b/between.png", levels // 8)  # So it is one camera, and some scenes are dim.
+    assert np.array_equal(opened(tmp_path).samples.x[-1, ..., 0], levels)
 
 
 def test_stacks_must_agree_on_their_pages(tmp_path):

@@ -12,7 +12,16 @@ from pathlib import Path
 import numpy as np
 
 from layerloom.data.media.limits import check_room
-from layerloom.data.media.pixels import Picture, Rule, converted, read_picture, upright_size
+from layerloom.data.media.pixels import (
+    FOURTEEN_BITS,
+    TWELVE_BITS,
+    Picture,
+    Rule,
+    converted,
+    is_full_range,
+    read_picture,
+    upright_size,
+)
 from layerloom.data.media.sources import Skipped, white_of
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
@@ -104,9 +113,18 @@ def white_level(pictures: Sequence[Picture]) -> float:
     deep = [picture.pixels for picture in pictures if picture.pixels.dtype != np.uint8]
     if not deep:
         return 255.0
-    brightest = max(float(pixels.max()) for pixels in deep)
+    peaks = np.array([pixels.max() for pixels in deep], float)
+    if all(pixels.dtype == np.uint16 for pixels in deep) and _are_from_two_cameras(peaks):
+        return float(TWELVE_BITS)
+    brightest = float(peaks.max())
     # 255 and below would say that the files have 8 bits.
     return white_of(max(brightest, 256) if deep[0].dtype == np.uint16 else brightest)
+
+
+def _are_from_two_cameras(peaks: Array) -> bool:
+    """Whether some pictures fill 12 bits and the rest 16. Dim ones from one camera leave no gap."""
+    lower = peaks[peaks <= FOURTEEN_BITS]
+    return 0 < len(lower) < len(peaks) and bool(lower.max() <= TWELVE_BITS < 2 * np.median(lower))
 
 
 def stacked(pictures: list[Picture], channels: int, white: float) -> Array:
@@ -115,6 +133,8 @@ def stacked(pictures: list[Picture], channels: int, white: float) -> Array:
     dtype = np.result_type(*types, np.uint8 if white == 255 else np.float32)
     if white > 255 and np.dtype(np.float32) not in types and white <= 65535:
         dtype = np.dtype(np.uint16)
+    if white == TWELVE_BITS and any(is_full_range(picture.pixels) for picture in pictures):
+        dtype = np.dtype(np.float32)  # Fractions keep all their levels on the smaller scale.
     x = np.empty((len(pictures), *pictures[0].pixels.shape[:2], channels), dtype)
     while pictures:
         pixels = pictures.pop().pixels

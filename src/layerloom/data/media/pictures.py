@@ -12,7 +12,7 @@ from layerloom.data.media import decoding
 from layerloom.data.media.folders import Listing, list_folder, places
 from layerloom.data.media.labels import Labels, labels_from, labels_within
 from layerloom.data.media.limits import MOST_SIDE
-from layerloom.data.media.pixels import Picture, Rule
+from layerloom.data.media.pixels import SIXTEEN_BITS, TWELVE_BITS, Picture, Rule, is_full_range
 from layerloom.data.media.sources import CLASS, FILE, ArraySource, Skipped, word_column
 from layerloom.data.recipe import Recipe
 from layerloom.data.table import Column
@@ -136,12 +136,18 @@ def _about_depth(pictures: Sequence[Picture], white: float) -> list[Finding]:
             f"to make white {white:,.0f}."
         )
         findings.append(Finding("mixed_depth", (), message))
-    if white == 65535:
-        dim = sum(one.pixels.dtype == np.uint16 and one.pixels.max() < 4096 for one in pictures)
-        if dim:
+    if white == TWELVE_BITS and (full := sum(is_full_range(one.pixels) for one in pictures)):
+        message = (
+            f"{full:,} of the pictures use 16 bits and the others 12, as if from two cameras, "
+            "so all were brought to one scale."
+        )
+        findings.append(Finding("mixed_range", (), message))
+    elif white == SIXTEEN_BITS:
+        deep = [one.pixels for one in pictures if one.pixels.dtype == np.uint16]
+        if dim := sum(pixels.max() <= TWELVE_BITS for pixels in deep):
             message = (
-                f"{dim:,} of the pictures use only 12 of their 16 bits while others use them all; "
-                "if they come from different cameras, the network may learn the camera."
+                f"{dim:,} of the pictures stay below 4,096 of 65,535, and were taken to be dim. "
+                "If they come from another camera, the network may learn the camera."
             )
             findings.append(Finding("mixed_range", (), message, serious=True))
     return findings

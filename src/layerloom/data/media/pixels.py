@@ -20,6 +20,7 @@ FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "WEBP", "PPM", "AVIF", "JPEG2000
 MOST_PIXELS = 80_000_000
 MOST_PAGES = 64
 LARGE_PIXELS = 16_000_000
+TWELVE_BITS, FOURTEEN_BITS, SIXTEEN_BITS = 4095, 16383, 65535
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 # Pillow warns of large pictures, which are limited here, and of faults in tags that we never use.
@@ -192,13 +193,20 @@ def _fit(image: Image.Image, rule: Rule, background: str | float) -> Image.Image
     return padded
 
 
+def is_full_range(pixels: Array) -> bool:
+    return pixels.dtype == np.uint16 and int(pixels.max()) > FOURTEEN_BITS
+
+
 def converted(pixels: Array, channels: int, white: float, dtype: np.dtype) -> Array:
     """A picture with no more than these channels, on the scale whose top is `white`."""
     result = pixels
     if pixels.dtype == np.uint8 and white != 255:
         result = pixels * np.float32(white / 255)
     elif pixels.dtype == np.uint16 and white <= 255:
-        result = pixels * np.float32(white / (4095 if pixels.max() <= 4095 else 65535))
+        top = TWELVE_BITS if pixels.max() <= TWELVE_BITS else SIXTEEN_BITS
+        result = pixels * np.float32(white / top)
+    elif white == TWELVE_BITS and is_full_range(pixels):
+        result = pixels * np.float32(white / SIXTEEN_BITS)
     if result.shape[-1] == 3 and channels == 1:
         result = (result @ LUMA)[..., None]
     if result.dtype.kind == "f" and dtype.kind != "f":
