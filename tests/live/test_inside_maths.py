@@ -176,16 +176,18 @@ def test_overfitting_needs_validation_to_worsen_while_training_improves():
     run = trained(data, epochs=1)
     epochs = np.arange(1.0, 61)
 
-    def verdict(held_out, rows=100):
+    def verdict(held_out, rows=100, keep_best=False):
         loss = np.exp(-epochs / 15)
         table = np.column_stack(
             [epochs, epochs, epochs, loss, 1 - loss, held_out, 1 - held_out / 2]
         )
         snapshot = replace(run.snapshot, history=History(table), best_epoch=20)
-        return health.overfitting(snapshot, run.design.settings, rows)
+        return health.overfitting(snapshot, run.design.settings.changed(keep_best=keep_best), rows)
 
     falling = np.exp(-epochs / 8) + 0.3
     assert "after epoch 20" in verdict(falling + np.maximum(0, epochs - 20) / 100)
+    kept = verdict(falling + np.maximum(0, epochs - 20) / 100, keep_best=True)
+    assert kept.startswith("The weights of epoch 20, the best, are kept.")
     assert not verdict(falling)
     assert not verdict(falling + np.maximum(0, epochs - 20) / 100, rows=8)
     assert not verdict(falling + 0.3 * (epochs == 60))

@@ -1,10 +1,13 @@
 """What differs between two designs."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import PurePath
 
 from layerloom.frozen import Frozen
 from layerloom.layers.base import choice_text
+from layerloom.network.blocks import walk
+from layerloom.network.build import Built
 from layerloom.network.model import Block, Network
 from layerloom.project.model import Design
 
@@ -12,8 +15,40 @@ LONGEST_VALUE = 40
 
 
 def same_layers(first: Network, second: Network) -> bool:
-    """Whether two networks compute alike. Where nodes stand and what they are called is ignored."""
+    """Whether two networks compute alike, however their layers are named, placed or grouped."""
+    if same_nodes(first, second):
+        return True
+    return _computation(first) == _computation(second) != []
+
+
+def same_nodes(first: Network, second: Network) -> bool:
+    """Whether one is the other, with nodes moved or renamed at most."""
     return _essence(first) == _essence(second)
+
+
+@lru_cache(maxsize=4)
+def _computation(network: Network) -> list[object]:
+    """Each op from the output back, with its layer and its inputs. Empty if there is a fault."""
+    built = Built(network)
+    if built.problem:
+        return []
+    layers = {
+        tensor: node.layer
+        for _, node in walk(network)
+        if node.id in built.reports and not isinstance(node.layer, Block)
+        for tensor in built.reports[node.id].tensors
+    }
+    order = [built.graph.output]
+    places = {order[0]: 0}
+    steps: list[object] = []
+    for tensor in order:  # It grows as new inputs are met.
+        for source in tensor.inputs:
+            if source not in places:
+                places[source] = len(order)
+                order.append(source)
+        trainable = [weight.trainable for weight in tensor.op.weights]
+        steps.append((layers[tensor], trainable, [places[source] for source in tensor.inputs]))
+    return steps
 
 
 def _essence(network: Network) -> list[object]:

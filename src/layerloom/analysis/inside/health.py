@@ -17,6 +17,8 @@ FEWEST_SIGHTINGS = 64
 NUMBERS_AT_ONCE = 1_000_000
 DEAD, SATURATED = 0.6, 0.5
 """The shares of a layer's units that earn a warning. Healthy ReLU layers lose some too."""
+DEAD_UNDER_L1 = 0.8
+"""L1 switches off the units that a network does not need: over half, on some tables."""
 VANISHING = 1e-3
 EXPLODING = 1e3
 STUCK_LOSS = 0.1
@@ -38,6 +40,8 @@ class Symptom:
     part: Part
     kind: str
     message: str
+    harmless: bool = False
+    """It is worth knowing, but the run's weights do not suffer from it."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ def check(
 ) -> Health:
     gradients = gradient_sizes(watched, snapshot)
     idle = idle_units(watched, snapshot, progress) if watched.dataset else []
-    symptoms = [found for layer in idle if (found := _idle_symptom(layer, snapshot))]
+    symptoms = [found for layer in idle if (found := _idle_symptom(layer, snapshot, settings))]
     # Dead units stop the gradient too, and are the better explanation.
     if not any(symptom.kind == "dead" for symptom in symptoms):
         symptoms += _vanishing(gradients, snapshot)
@@ -65,7 +69,7 @@ def check(
         symptoms.insert(0, Symptom(largest, "exploding", message))
     held_out = len(watched.dataset.samples.validation) if watched.dataset else 0
     if message := overfitting(snapshot, settings, held_out):
-        symptoms.append(Symptom(watched.parts[-1], "overfitting", message))
+        symptoms.append(Symptom(watched.parts[-1], "overfitting", message, settings.keep_best))
     return Health(gradients, idle, symptoms)
 
 
@@ -120,8 +124,9 @@ def _on_a_slope(function: str, values: ops.Array) -> ops.Array:
     return np.asarray(np.abs(values if function == "tanh" else 2 * values - 1) < 0.99)
 
 
-def _idle_symptom(idle: Idle, snapshot: Snapshot) -> Symptom | None:
-    if idle.count < (DEAD if idle.kind == "dead" else SATURATED) * idle.units:
+def _idle_symptom(idle: Idle, snapshot: Snapshot, settings: Settings) -> Symptom | None:
+    dead = DEAD_UNDER_L1 if settings.l1 else DEAD
+    if idle.count < (dead if idle.kind == "dead" else SATURATED) * idle.units:
         return None
     share = f"{idle.count:,} of {idle.units:,} units are" if idle.units > 1 else "Its only unit is"
     if idle.kind == "saturated":
@@ -183,9 +188,13 @@ def overfitting(snapshot: Snapshot, settings: Settings, validation_rows: int = 0
     noise = max(0.05, 4 / validation_rows) if validation_rows else 0.2
     if not parted or score[-1] - held_out_score[-1] < noise:
         return ""
-    kept = " That epoch's weights are kept." if settings.keep_best else ""
+    cure = "add dropout, use fewer units, or get more rows."
+    if settings.keep_best:
+        return (
+            f"The weights of epoch {snapshot.best_epoch}, the best, are kept. Later epochs "
+            f"overfit, learning the training rows by heart. To do better still, {cure}"
+        )
     return (
         f"Overfitting after epoch {snapshot.best_epoch}: validation loss rose while training loss "
-        f"fell, as the network learnt its rows by heart.{kept} To do better, add dropout, use "
-        "fewer units, or get more rows."
+        f"fell, as the network learnt its rows by heart. Keep the best epoch, {cure}"
     )

@@ -136,7 +136,8 @@ class HealthWatch(QObject):
             trained = dict(_layers(self._checked.design.network))
             edited = dict(_layers(self._document.network))
             # The copies of a repeated block share a node, which gets one sentence of each kind.
-            firsts = {(s.part.node_id, s.kind): s.message for s in reversed(self.symptoms)}
+            harmful = [each for each in reversed(self.symptoms) if not each.harmless]
+            firsts = {(each.part.node_id, each.kind): each.message for each in harmful}
             for (node_id, _), message in firsts.items():
                 if edited.get(node_id) == trained[node_id]:
                     hints.setdefault(node_id, []).insert(0, message)

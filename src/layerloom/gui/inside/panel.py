@@ -251,7 +251,8 @@ class InsidePanel(Paper):
             for symptom in self.health.symptoms
         ]
         untrained = bool(self._preview and self._preview.run)
-        set_role(self.findings, "muted" if untrained else "warning")
+        harmless = all(symptom.harmless for symptom in self.health.symptoms)
+        set_role(self.findings, "muted" if untrained or harmless else "warning")
         if untrained:
             sentences = ["Untrained: these are the starting weights. Press Train."]
         room = 2 if self._preferred is HealthView else 1

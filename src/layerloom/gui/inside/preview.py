@@ -4,7 +4,7 @@ from layerloom.data.dataset import Dataset
 from layerloom.errors import Refusal
 from layerloom.gui.document import Document
 from layerloom.network.build import Built
-from layerloom.project.differences import same_layers
+from layerloom.project.differences import same_nodes
 from layerloom.project.model import Design, Run
 from layerloom.training.records import History, Snapshot
 
@@ -23,7 +23,7 @@ class Preview:
             document.dataset is self._dataset
             and document.design.settings.seed == self._design.settings.seed
             and document.design.recipe == self._design.recipe
-            and same_layers(document.network, self._design.network)
+            and same_nodes(document.network, self._design.network)
             and _names(document.built) == _names(self._built)
         )
 
