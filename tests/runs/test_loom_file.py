@@ -46,7 +46,8 @@ def test_a_run_survives_saving(saved, unbroken):
     assert same_result(run, unbroken)
     assert len(run.checkpoints) > 2
     for old, new in zip(unbroken.checkpoints, run.checkpoints, strict=True):
-        assert same_arrays(old.state, new.state)
+        assert same_arrays(old.snapshot.weights, new.snapshot.weights)
+        assert old.state and not new.state  # A finished run saves only its checkpoints' weights.
 
 
 def test_a_half_built_network_saves(tmp_path, design):

@@ -1,9 +1,12 @@
 import shutil
+import subprocess
+import sys
 
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from layerloom.files import replacing
 from layerloom.gui.project_files.autosave import recovery_folder
 from layerloom.gui.project_files.questions import Questions
 from layerloom.project.file import open_project, save_project
@@ -149,3 +152,28 @@ def test_the_real_dialog_returns_what_was_clicked(qapp, answer):
     QTimer.singleShot(0, click)
     chosen = Questions(None).choose("<b>Save?</b>", ("Save", "Discard", "Cancel"))
     assert chosen == answer.replace("Escape", "Cancel")
+
+
+@pytest.mark.parametrize("answer", ["Restore it", "Not now"])
+def test_starting_on_a_data_file_offers_a_crash_s_work(open_studio, table, unbroken, answer):
+    (recovery_folder() / "crashed").mkdir(parents=True)
+    save_project(Project(unbroken.design, (unbroken,)), recovery_folder() / "crashed/project.loom")
+    studio = open_studio()
+    studio.answers.script[:] = [answer]
+    studio.window.begin(str(table))
+    studio.settle()
+    assert studio.document.dataset
+    assert len(studio.document.runs) == (answer == "Restore it")
+
+
+def test_a_save_removes_the_draft_of_a_killed_one_but_not_of_a_live_one(tmp_path):
+    dying = (
+        "import os, pathlib, sys; from layerloom.files import replacing\n"
+        "with replacing(pathlib.Path(sys.argv[1])) as draft: draft.touch(); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", dying, tmp_path / "old.loom"], check=True)
+    assert len(list(tmp_path.iterdir())) == 1
+    with replacing(tmp_path / "slow.txt") as draft:
+        draft.touch()
+        save_project(Project(), tmp_path / "new.loom")
+    assert {path.name for path in tmp_path.iterdir()} == {"slow.txt", "new.loom"}

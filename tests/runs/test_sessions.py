@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from layerloom.errors import Refusal
+from layerloom.network.blocks import group
 from layerloom.network.build import Built
 from layerloom.network.model import Network
 from layerloom.network.templates import fitted
@@ -176,6 +177,15 @@ def test_imported_weights_are_checked(design, dataset, unbroken):
             runs.imported(weights | {"dense_1.bias": change}, design, dataset, None, ())
     with pytest.raises(Refusal, match="Open the data first"):
         runs.imported(weights, design, None, None, ())
+
+
+def test_grouping_or_drawing_again_leaves_the_layers_the_same(design, dataset):
+    network = design.network
+    grouped, block_id = group(network, [node.id for node in network.nodes[1:3]])
+    assert same_layers(network, grouped)
+    assert same_layers(grouped, small_design(dataset).network)
+    frozen = with_layer(design.changed(network=grouped), grouped.node(block_id).name, frozen=True)
+    assert not same_layers(network, frozen.network)
 
 
 def test_differences_name_only_what_differs(design):

@@ -175,3 +175,12 @@ def test_runs_are_compared_scrubbed_branched_and_deleted(studio, design):
     assert [run.name for run in document.runs] == ["Run 1", "Run 2"]
     panel.undelete.click()
     assert document.runs[-1].name == document.shown.name == "<b>Best</b>"
+
+
+def test_train_waits_for_a_change_of_recipe_that_is_still_loading(studio):
+    wanted = studio.document.design.recipe.with_role("soil", "ignored")
+    studio.window.loader.change(wanted, "Ignore soil")
+    studio.training.start()
+    wait_until(lambda: studio.document.runs)
+    studio.settle()
+    assert [run.design.recipe for run in studio.document.runs] == [wanted]

@@ -59,10 +59,11 @@ class MainWindow(QMainWindow):
 
     def begin(self, path: str | None) -> None:
         """What can wait until the window is on the screen."""
-        if path:
+        # Opening a project offers that project's own unsaved work.
+        is_project = path and Path(path).suffix.lower() == ".loom"
+        restored = not is_project and self.files.offer_recovery()
+        if path and not restored:
             self.open_path(path)
-        else:
-            self.files.offer_recovery()
         get_ready(self.document.jobs, self.page)
 
     def open_path(self, path: str) -> None:

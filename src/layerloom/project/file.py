@@ -138,12 +138,16 @@ def _read(archive: ZipFile, name: str) -> bytes:
 
 
 def _write_run(archive: ZipFile, folder: str, run: Run) -> SavedRun:
+    moments = [(each.snapshot, each.state or None) for each in run.checkpoints]
+    if run.snapshot.status in ("finished", "stopped_early"):
+        # The optimiser's past states would be four fifths of the file, and nothing resumes them.
+        moments = [(snapshot, None) for snapshot, _ in moments]
     return SavedRun(
         **{name: getattr(run, name) for name in _PLAIN_RUN_FIELDS},
         latest=_write_moment(archive, folder, run.snapshot, run.state),
         checkpoints=tuple(
-            _write_moment(archive, f"{folder}/checkpoints/{place}", each.snapshot, each.state)
-            for place, each in enumerate(run.checkpoints)
+            _write_moment(archive, f"{folder}/checkpoints/{place}", *moment)
+            for place, moment in enumerate(moments)
         ),
     )
 

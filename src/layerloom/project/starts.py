@@ -16,7 +16,7 @@ from layerloom.data.encoding import Encoder, TableInputs, TextInputs
 from layerloom.errors import Refusal
 from layerloom.layers import Output
 from layerloom.network.build import Built, weights_that_fit
-from layerloom.project.differences import same_layers
+from layerloom.project.differences import same_nodes
 from layerloom.project.model import Design, Run, Split
 from layerloom.training.records import Weights
 from layerloom.training.settings import Settings
@@ -50,7 +50,7 @@ def choose_start(
     seen = tuple(dict.fromkeys(filter(None, (*parent.inherited, parent.split))))
     old, new = parent.design.settings, design.settings
     same_rows = parent.design.recipe == dataset.recipe
-    if parent.state and same_rows and same_layers(parent.design.network, design.network):
+    if parent.state and same_rows and same_nodes(parent.design.network, design.network):
         if parent.id == parent.whole_id and old.changed(learning_rate=new.learning_rate) == new:
             rate = f" with rate {new.learning_rate:g}" if old != new else ""
             return Start("resume", f"Resumes {parent.name}{rate}", parent)

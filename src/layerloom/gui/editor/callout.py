@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QDragEnterEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from layerloom.gui.editor import commands
+from layerloom.gui.editor.layer_list import LAYERS_TYPE
 from layerloom.gui.style import mix
 from layerloom.gui.theme import theme
 from layerloom.gui.widgets import button, icon_button, label
@@ -42,6 +43,7 @@ class Callout(QWidget):
         row.addWidget(self.repair)
         row.addWidget(self.dismiss)
         self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
+        self.setAcceptDrops(True)
         self.hide()
 
     def refresh(self) -> None:
@@ -104,6 +106,12 @@ class Callout(QWidget):
         if self.node_id:
             self._dismissed.add((self.node_id, self._fault))
         self.refresh()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        """Make way for a layer, so that it lands on the canvas beneath."""
+        if event.mimeData().hasFormat(LAYERS_TYPE):
+            self.hide()
+        event.ignore()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.colours

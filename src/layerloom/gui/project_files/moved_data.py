@@ -37,6 +37,7 @@ class DataFinder(QObject):
         self._settled = QTimer(self, singleShot=True, interval=0)
         self._settled.timeout.connect(self._look)
         loader.changed.connect(self._settled.start)
+        training.data_is_loading = lambda: loader.busy
         training.data_wanted.connect(self._find)
         training.forgotten.connect(self._forget)
 
@@ -46,6 +47,9 @@ class DataFinder(QObject):
     def _find(self, then: Callable[[], object]) -> None:
         document = self._document
         design = document.design
+        if self._loader.busy and self._loader.loaded.source is not None:
+            self._waiting = (self._loader.recipe, then)  # A change that is on its way.
+            return
         while old := missing_file(design.recipe):
             if not (new := self._ask_for(Path(old))):
                 return

@@ -37,7 +37,7 @@ class TrainingControl(QObject):
     progressed = Signal()
     forgotten = Signal()
     data_wanted = Signal(object)
-    """Training needs data that is not loaded. Call the argument once it is."""
+    """Training needs data that is not loaded yet. Call the argument once it is."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -48,6 +48,8 @@ class TrainingControl(QObject):
         self.next_start = Start()
         """What Train would do now, if nothing is training."""
         self.progress_text = ""
+        self.data_is_loading: Callable[[], bool] = lambda: False
+        """Whoever answers `data_wanted` sets this."""
         self._worker: Worker | None = None
         self._session: Session | None = None
         """A paused run's, ready to go on at once."""
@@ -101,6 +103,8 @@ class TrainingControl(QObject):
         if self._worker:
             if self._worker.stopping:
                 self._afterwards = partial(self.start, stretch)
+        elif self.data_is_loading():
+            self.data_wanted.emit(partial(self.start, stretch))
         elif session := self._session:
             self._launch(lambda: session, stretch)
         else:
