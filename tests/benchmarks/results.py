@@ -15,7 +15,8 @@ from sklearn import metrics as reference
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.inspection import permutation_importance
 
-from layerloom.analysis import importance, metrics
+from layerloom.analysis import importance
+from layerloom.analysis.bootstrap import Bootstrap
 from layerloom.analysis.cases import answer, held_back
 from layerloom.analysis.evaluation import scores
 from layerloom.data.load import load
@@ -71,7 +72,9 @@ def measure(rows, folder):
     seconds["  again, for another run"], _ = timed(lambda: scores(model, dataset))
     answers = answer(model, cases)
     truth, guesses = cases.truth, answers.guesses
-    seconds["1,000 resamples"], _ = timed(lambda: metrics.resample("classes", truth, {"": guesses}))
+    seconds["1,000 resamples"], _ = timed(
+        lambda: Bootstrap(np.arange(len(truth))).scores("classes", truth, guesses)
+    )
     seconds["  a loop over scikit-learn, 10 × 100"] = (
         10 * timed(lambda: plain_bootstrap(truth, guesses, 100))[0]
     )

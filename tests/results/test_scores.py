@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -6,13 +7,15 @@ import pytest
 from sklearn import metrics as reference
 from sklearn.linear_model import LinearRegression
 
-from layerloom.analysis import class_charts, importance, metrics, response
-from layerloom.analysis.cases import answer, held_back
+from layerloom.analysis import class_charts, evaluation, importance, response
+from layerloom.analysis.bootstrap import Bootstrap
+from layerloom.analysis.cases import answer, held_back, stretches
 from layerloom.analysis.cross_validation import cross_validate
 from layerloom.analysis.evaluation import compare, scores
 from layerloom.analysis.saliency import saliency_maps
 from layerloom.analysis.writing import continuation
 from layerloom.data.load import load
+from layerloom.data.recipe import Recipe
 from layerloom.errors import Cancelled, Refusal
 
 
@@ -88,10 +91,52 @@ def test_intervals_match_a_plain_bootstrap(count):
         ),
         ("numbers", numbers, near, "r2", reference.r2_score),
     ):
-        ours = metrics.resample(kind, truth, {"network": guess})["network"][key]
+        ours = Bootstrap(np.arange(count)).scores(kind, truth, guess)[key]
         plain = np.array([score(truth[pick], guess[pick]) for pick in picks])
         assert ours.std() == pytest.approx(plain.std(), rel=0.25)
         assert ours.mean() == pytest.approx(plain.mean(), abs=0.4 * plain.std())
+
+
+@pytest.mark.parametrize("hanging", ["groups", "series"])
+def test_rows_that_hang_together_do_not_make_a_chance_lead_look_sure(hanging):
+    random, wrong = np.random.default_rng(0), {"units": 0, "rows": 0}
+    units = np.arange(400) // 40 if hanging == "groups" else stretches(np.arange(400))
+
+    def errors():
+        if hanging == "groups":
+            return random.normal(size=10)[units, None]
+        return np.convolve(random.normal(size=414), np.ones(15), "valid")[:, None]
+
+    for _ in range(40):
+        truth = random.normal(size=(400, 1))
+        guesses = {"network": truth + errors(), "constant": truth + errors()}
+        wrong["units"] += compare("numbers", truth, guesses, "test", units)["outcome"] != "same"
+        wrong["rows"] += compare("numbers", truth, guesses, "test")["outcome"] != "same"
+    assert wrong["units"] <= 5 and wrong["rows"] >= 15
+
+
+def test_test_rows_hang_together_as_they_were_split(tmp_path):
+    path = tmp_path / "visits.csv"
+    path.write_text(
+        "who,x,y\n" + "".join(f"p{n // 10},{n % 7}.5,{n * 3 % 11}.{n}\n" for n in range(400))
+    )
+    recipe = Recipe(path=str(path), targets=("y",))
+    for choices, count in (
+        ({"split": "group", "split_column": "who"}, 6),
+        ({"split": "time"}, 7),
+        ({}, 60),
+    ):
+        cases = held_back(load(recipe.changed(**choices)))
+        assert len(set(cases.unit_of_each_answer())) == count
+
+
+def test_two_threads_that_score_one_run_share_the_work(trained, monkeypatch):
+    done, judged, judge = trained("classes"), [], evaluation.judge
+    monkeypatch.setattr(evaluation, "judge", lambda *given: judged.append(1) or judge(*given))
+    dataset = replace(done.dataset)
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: scores(replace(done.run).model, dataset), "ab")
+    assert first == second and len(judged) == 1
 
 
 def test_a_lopsided_target_is_judged_by_macro_f1():

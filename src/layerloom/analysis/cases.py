@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from math import prod
+from math import isqrt, prod
 from typing import Literal
 
 import numpy as np
@@ -17,6 +17,7 @@ from layerloom.data.encoding import (
     TableInputs,
     TextInputs,
 )
+from layerloom.data.folds import split_keys_of
 from layerloom.data.table import Table
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
@@ -29,6 +30,8 @@ MOST_CHARACTERS = 120_000
 MOST_NUMBERS = 12_000_000
 """A text's or an autoencoder's answers are large, so they are judged on a spread of the rows."""
 NUMBERS_PER_PART = 4_000_000
+FEWEST_UNITS = 5
+"""With fewer independent rows, groups or stretches there are no intervals, and no verdict."""
 
 
 def kind_of(encoder: Encoder) -> Kind:
@@ -53,6 +56,12 @@ class Cases:
     times: Array | None = None
     dated: bool = False
     """When each row of a series is, and whether that is in days since 1970."""
+    units: Array | None = None
+    """Equal for rows that hang together: a group, copies, or a stretch of time or text."""
+
+    def unit_of_each_answer(self) -> Array:
+        units = np.arange(len(self.rows)) if self.units is None else self.units
+        return np.repeat(units, len(self.truth) // len(self.rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +125,17 @@ def with_times(cases: Cases, table: Table, places: Array) -> Cases:
     return replace(cases, times=table[name].values[places], dated=table[name].kind == "date")
 
 
+def stretches(times: Array) -> Array:
+    """Cut the rows into about √n stretches of time, so that they grow both long and many."""
+    earlier = np.searchsorted(np.sort(times), times)
+    return np.asarray(earlier * max(FEWEST_UNITS, isqrt(len(times))) // len(times))
+
+
+def grouped(groups: Array, unknown: Array) -> Array:
+    """A number for each group. A row whose group is unknown stands alone."""
+    return np.where(unknown, -1 - np.arange(len(groups)), np.unique(groups, return_inverse=True)[1])
+
+
 def held_back(dataset: Dataset) -> Cases:
     rows = dataset.test
     if not len(rows):
@@ -127,7 +147,11 @@ def held_back(dataset: Dataset) -> Cases:
     if len(chosen) < len(rows):
         notes.append(f"The scores are of a random {len(chosen) / len(rows):.0%} of the samples.")
     warnings = tuple(finding.message for finding in dataset.findings if finding.serious)
-    return replace(cases_of(dataset, chosen), notes=tuple(notes), warnings=warnings)
+    keys = split_keys_of(dataset, chosen)
+    units = stretches(keys["times"]) if "times" in keys else None
+    if "groups" in keys:
+        units = grouped(keys["groups"], np.isinf(keys["groups"]))
+    return replace(cases_of(dataset, chosen), notes=tuple(notes), warnings=warnings, units=units)
 
 
 def in_parts(encoder: Encoder, rows: Array) -> list[Array]:

@@ -50,10 +50,12 @@ def cross_validate(
         if isinstance(target := fold.encoder.target, Classes):
             shared = np.array([numbers.setdefault(name, len(numbers)) for name in target.names])
             part = {name: shared[values] for name, values in part.items()}
-        parts.append(part)
+        units = np.unique(cases.unit_of_each_answer(), return_inverse=True)[1]
+        parts.append(part | {"units": units * count + place})
     names = [name for name in parts[0] if all(name in part for part in parts)]
     pooled = {name: np.concatenate([part[name] for part in parts]) for name in names}
-    found = compare(kind, pooled.pop("truth"), pooled, "cross-validated")
+    truth, units = pooled.pop("truth"), pooled.pop("units")
+    found = compare(kind, truth, pooled, "cross-validated", units)
     found["folds"] = [
         metrics.measure(kind, part["truth"], part["network"]) | {"rows": len(part["truth"])}
         for part in parts

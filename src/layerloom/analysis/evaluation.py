@@ -1,14 +1,18 @@
 """Whether a network is any good: its scores beside the baselines', with intervals and a verdict."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from math import exp
-from typing import Any
+from threading import Lock
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from layerloom.analysis import baselines, metrics
+from layerloom.analysis.bootstrap import Bootstrap
 from layerloom.analysis.cases import (
+    FEWEST_UNITS,
     Answers,
     Cases,
     Kind,
@@ -28,18 +32,49 @@ from layerloom.training.model import Model
 
 FEW_ROWS = 200
 """With fewer, an accuracy is uncertain by about five points either way."""
-FEWEST_FOR_INTERVALS = 5
 LOPSIDED = 0.9
 """Where a constant guess is this accurate, accuracy says little and macro F1 decides."""
 
 _fitted: WeakKeyDictionary[Dataset, dict[int, baselines.Baselines]] = WeakKeyDictionary()
 """Runs on the same data share their baselines."""
+_latest: WeakKeyDictionary[Dataset, "_Tested"] = WeakKeyDictionary()
+_testing = Lock()
+
+
+class _Tested(NamedTuple):
+    """It holds no cases, since they would keep their data set alive."""
+
+    model: Model
+    guesses: Array
+    probabilities: Array | None
+    scores: dict[str, Any]
 
 
 def scores(model: Model, dataset: Dataset, progress: Progress = quietly) -> dict[str, Any]:
     """The scores on the held-back test rows, as `layerloom evaluate --json` prints them."""
-    answers = answer(model, held_back(dataset), share_of(progress, 0, 0.4))
-    return judge(model, answers, dataset, share_of(progress, 0.4, 1))
+    return answers_and_scores(model, dataset, progress)[1]
+
+
+def answers_and_scores(
+    model: Model, dataset: Dataset, progress: Progress = quietly
+) -> tuple[Answers, dict[str, Any]]:
+    """As a run ends, two threads may ask at once. The second waits, and shares the first's work."""
+    cases = held_back(dataset)
+    progress(0, "Scoring")
+    while not _testing.acquire(timeout=0.05):
+        progress(0, "Scoring")
+    try:
+        known = _latest.get(dataset)
+        if not (
+            known and known.model.weights is model.weights and known.model.network is model.network
+        ):
+            answers = answer(model, cases, share_of(progress, 0, 0.4))
+            found = judge(model, answers, dataset, share_of(progress, 0.4, 1))
+            known = _Tested(replace(model), answers.guesses, answers.probabilities, found)
+            _latest[dataset] = known
+    finally:
+        _testing.release()
+    return Answers(cases, known.guesses, known.probabilities), known.scores
 
 
 def judge(
@@ -50,7 +85,8 @@ def judge(
     kind, target = kind_of(cases.encoder), cases.encoder.target
     rivals, notes = rival_guesses(model, cases, dataset, share_of(progress, 0, 0.7))
     progress(0.7, "Measuring the uncertainty")
-    found = compare(kind, cases.truth, {"network": answers.guesses, **rivals}, cases.origin)
+    guesses = {"network": answers.guesses, **rivals}
+    found = compare(kind, cases.truth, guesses, cases.origin, cases.unit_of_each_answer())
     progress(0.9, "Scoring")
     if answers.probabilities is not None:
         found["log_loss"] = metrics.log_loss(cases.truth, answers.probabilities)
@@ -67,8 +103,10 @@ def judge(
     return found | {"warnings": list(cases.warnings), "notes": [*cases.notes, *notes]}
 
 
-def compare(kind: Kind, truth: Array, guesses: Mapping[str, Array], origin: str) -> dict[str, Any]:
-    """`guesses` holds the "network" and its rivals."""
+def compare(
+    kind: Kind, truth: Array, guesses: Mapping[str, Array], origin: str, units: Array | None = None
+) -> dict[str, Any]:
+    """`guesses` holds the "network" and its rivals. Rows with equal `units` hang together."""
     figures = {name: metrics.measure(kind, truth, each) for name, each in guesses.items()}
     rivals = {name: each for name, each in figures.items() if name != "network"}
     key = _headline(kind, truth, figures["constant"])
@@ -81,17 +119,19 @@ def compare(kind: Kind, truth: Array, guesses: Mapping[str, Array], origin: str)
         "headline": key,
         "few_rows": len(truth) < FEW_ROWS,
     }
-    if len(truth) < FEWEST_FOR_INTERVALS:
-        sentence = "No verdict: there are too few rows to tell a good network from a lucky one."
+    bootstrap = Bootstrap(np.arange(len(truth)) if units is None else units)
+    if bootstrap.count < FEWEST_UNITS:
+        few = "rows" if bootstrap.count == len(truth) else "separate groups or times"
+        sentence = f"No verdict: there are too few {few} to tell a good network from a lucky one."
         return found | {"intervals": {}, "outcome": "same", "verdict": sentence}
-    resampled = metrics.resample(kind, truth, guesses)
+    resampled = {name: bootstrap.scores(kind, truth, each) for name, each in guesses.items()}
     found["intervals"] = {
-        name: {score: metrics.interval(values) for score, values in each.items()}
+        name: {score: bootstrap.interval(values) for score, values in each.items()}
         for name, each in resampled.items()
     }
     sign = -1 if key in LOWER_IS_BETTER else 1
     best = max(rivals, key=lambda name: sign * (rivals[name][key] or 0))
-    gain = metrics.interval(sign * (resampled["network"][key] - resampled[best][key]))
+    gain = bootstrap.interval(sign * (resampled["network"][key] - resampled[best][key]))
     found["gain"] = {"over": best, "interval": gain}
     found["outcome"], found["verdict"] = verdict(found, best, gain)
     return found

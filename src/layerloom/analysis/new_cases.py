@@ -1,20 +1,37 @@
 """Cases from a file that a run was not trained on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from layerloom.analysis.cases import Cases, affordable, kind_of, own_copy, with_times
+from layerloom.analysis.cases import (
+    Cases,
+    affordable,
+    grouped,
+    kind_of,
+    own_copy,
+    stretches,
+    with_times,
+)
 from layerloom.data.encoding import Classes, Encoder, Numbers
 from layerloom.data.findings import counted, listed
 from layerloom.data.new_rows import NewRows
+from layerloom.data.recipe import Recipe
+from layerloom.data.table import Table
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
 from layerloom.training.model import count_rows, take_rows
 
 
-def new_cases(new: NewRows, path: Path, encoder: Encoder, doubts: Sequence[str] = ()) -> Cases:
+def new_cases(
+    new: NewRows,
+    path: Path,
+    encoder: Encoder,
+    doubts: Sequence[str] = (),
+    recipe: Recipe | None = None,
+) -> Cases:
     """Rows with no answer, or one that the network cannot give, are counted and left out."""
     rows, notes = np.arange(count_rows(new.raw)), list(new.notes)
     warnings = list(doubts)
@@ -42,7 +59,19 @@ def new_cases(new: NewRows, path: Path, encoder: Encoder, doubts: Sequence[str] 
         encoder, rows, lambda some: take_rows(new.raw, some), truth, "new", tuple(notes),
         tuple(warnings), lambda some: new.table.texts(in_table(some)),
     )  # fmt: skip
-    return with_times(cases, new.table, in_table(rows))
+    cases = with_times(cases, new.table, in_table(rows))
+    if kind_of(encoder) == "text" or new.rows is not None:
+        return replace(cases, units=stretches(rows if cases.times is None else cases.times))
+    return replace(cases, units=_units(new.table, rows, recipe) if recipe else None)
+
+
+def _units(table: Table, rows: Array, recipe: Recipe) -> Array | None:
+    """The rows hang together as training's did, if they have the column that it was split by."""
+    name = recipe.split_column
+    column = table[name] if name and name in table else None
+    if recipe.split == "time":
+        return stretches(rows if column is None else column.values[rows])
+    return None if column is None else grouped(column.values[rows], column.is_missing[rows])
 
 
 def _class_numbers(names: Array, encoder: Encoder) -> Array:

@@ -15,6 +15,18 @@ from layerloom.errors import Refusal
 from layerloom.progress import Progress, quietly
 
 
+def split_keys_of(dataset: Dataset, rows: Array) -> dict[str, Array]:
+    """The classes, groups or times by which these rows of the samples were split."""
+    y, recipe = dataset.samples.y, dataset.settled or dataset.recipe
+    if dataset.examples is not None:
+        return split_keys(dataset.examples, rows)
+    if dataset.encoder.signature.vocabulary:
+        return {"times": rows}
+    if isinstance(dataset.source, ArraySource) and dataset.origin is not None:
+        return media.split_keys(dataset.source, dataset.table, recipe, dataset.origin[rows])
+    return {"classes": y[rows]} if y is not None and y.dtype == np.int32 else {}
+
+
 def folds(dataset: Dataset, count: int, progress: Progress = quietly) -> Iterator[Dataset]:
     """`count` data sets, whose test rows between them cover every sample once.
 
@@ -24,15 +36,7 @@ def folds(dataset: Dataset, count: int, progress: Progress = quietly) -> Iterato
     """
     samples, recipe = dataset.samples, dataset.settled or dataset.recipe
     rows = np.sort(np.concatenate([samples.train, samples.validation, dataset.test]))
-    keys: dict[str, Array] = {}
-    if dataset.examples is not None:
-        keys = split_keys(dataset.examples, rows)
-    elif dataset.encoder.signature.vocabulary:
-        keys = {"times": rows}
-    elif isinstance(dataset.source, ArraySource) and dataset.origin is not None:
-        keys = media.split_keys(dataset.source, dataset.table, recipe, dataset.origin[rows])
-    elif samples.y is not None and samples.y.dtype == np.int32:
-        keys = {"classes": samples.y[rows]}
+    keys = split_keys_of(dataset, rows)
     timed = "times" in keys
     fold_of_row = fold_numbers(len(rows), count + timed, recipe.seed, **keys) - timed
     if count < 2 or len(np.unique(fold_of_row)) < count + timed:

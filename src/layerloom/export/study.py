@@ -32,7 +32,7 @@ def study(
     reading: Reading | None = None,
 ) -> Study:
     """Judge a run on its test rows, or on the `other` file."""
-    from layerloom.analysis.evaluation import judge
+    from layerloom.analysis.evaluation import answers_and_scores, judge
     from layerloom.analysis.new_cases import new_cases
 
     try:
@@ -43,18 +43,19 @@ def study(
         if not other:
             return Study(run, run.scores, None, None, str(refusal))
         dataset = None
+    rest = share_of(progress, 0.3, 1)
     if other:
-        new = read_new(other, run.encoder, share_of(progress, 0.3, 0.4), reading)
-        cases = new_cases(new, other, run.encoder, _doubts(run, dataset, new, other))
-    else:
-        assert dataset
-        cases = held_back(dataset)
-    answers = answer(run.model, cases, share_of(progress, 0.4, 0.6))
-    if run.scores and not other:
-        return Study(run, run.scores, dataset, answers)
-    return Study(
-        run, judge(run.model, answers, dataset, share_of(progress, 0.6, 1)), dataset, answers
-    )
+        new = read_new(other, run.encoder, share_of(rest, 0, 0.2), reading)
+        doubts = _doubts(run, dataset, new, other)
+        cases = new_cases(new, other, run.encoder, doubts, run.design.recipe)
+        answers = answer(run.model, cases, share_of(rest, 0.2, 0.5))
+        scores = judge(run.model, answers, dataset, share_of(rest, 0.5, 1))
+        return Study(run, scores, dataset, answers)
+    assert dataset
+    if run.scores:
+        return Study(run, run.scores, dataset, answer(run.model, held_back(dataset), rest))
+    answers, scores = answers_and_scores(run.model, dataset, rest)
+    return Study(run, scores, dataset, answers)
 
 
 def _doubts(run: Run, trained_on: Dataset | None, new: NewRows, path: Path) -> list[str]:
