@@ -270,3 +270,31 @@ def test_the_first_screen_imports_nothing_heavy():
     heavy = "{'numba', 'sklearn', 'scipy', 'duckdb', 'onnx', 'PIL'}"
     script = f"import sys, layerloom.gui.welcome; print({heavy} & set(sys.modules) or '', end='')"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == ""
+
+
+def test_a_file_that_the_guesses_cannot_read_offers_overrides(document, data, page, user, tmp_path):
+    path = tmp_path / "odd.csv"
+    path.write_text("a,b\n" + "1,2\n" * 30 + "1,2,3\n" + "3,4\n" * 30)
+    data.loader.open(str(path))
+    data.wait()
+    assert "row 32" in words(page) and "  32  1,2,3" in page.misread.lines.toPlainText()
+    assert document.design.recipe is None
+    user.press(page.misread.panel.controls["Cancel"])
+    assert page.drop_zone.isVisible()
+    data.loader.open(str(path))
+    data.wait()
+    user.enter(page.misread.panel.controls["Rows to skip"], 32)
+    assert page.table.isVisible() and len(data.loader.loaded.source) == 30
+
+
+@pytest.mark.parametrize(
+    ("answer", "third"), [("That is right", "2024-02-03"), ("Read month first", "2024-03-02")]
+)
+def test_an_unsettled_date_order_is_asked_until_answered(data, page, user, tmp_path, answer, third):
+    path = tmp_path / "rain.csv"
+    path.write_text("day,rain\n01/02/2024,1.5\n02/02/2024,2.5\n03/02/2024,0.5\n")
+    data.loader.open(str(path))
+    data.wait()
+    user.press(page.check_up.controls[answer])
+    assert data.loader.loaded.source["day"].text(2) == third
+    assert "month comes first" not in words(page)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from layerloom.data import load
-from layerloom.data.dates import date_text, parse_date
+from layerloom.data.dates import date_text, parse_date, parse_dates
 from layerloom.data.numbers import parse_number
 from layerloom.data.preparing.checkup import check_reading
 from layerloom.data.reading import Reading
@@ -314,3 +314,35 @@ def test_the_fingerprint_follows_the_contents_only(tmp_path):
         (tmp_path / name).write_text(text, encoding="utf-8")
     first, moved, edited = (read(tmp_path / name).fingerprint for name in "abc")
     assert first == moved != edited
+
+
+@pytest.mark.parametrize(
+    ("foot", "kept"),
+    [
+        ("\nMean,,2.5\nSD,,1.1\nMax,,4\n", 0),
+        ("Average,,2.5\n", 0),
+        ("Average,blue,2.5\n", 1),
+        ("Max,,2.5\n", 1),
+    ],
+)
+def test_a_summary_below_named_rows_is_not_data(foot, kept):
+    rows = "".join(f"S-{n},{('red', 'blue')[n % 2]},{n}.5\n" for n in range(8))
+    assert len(pasted(f"sample,colour,mass\n{rows}{foot}")) == 8 + kept
+
+
+@pytest.mark.parametrize("decimal", ".,")
+@pytest.mark.parametrize("odd", ["7", "1,23.5", "1,234.5,6", "0,123", "12,34,567", "NA"])
+def test_a_column_with_thousands_marks_reads_as_each_cell_would_alone(decimal, odd):
+    cells = [f"{value:,.2f}" for value in np.random.default_rng(0).normal(0, 1e6, 50)] + [odd]
+    if decimal == ",":
+        cells = [cell.translate(str.maketrans(".,", ",.")) for cell in cells]
+    table = pasted("a;b\n" + "".join(f"{cell};1\n" for cell in cells))
+    np.testing.assert_array_equal(table["a"].values, [parse_number(one, decimal) for one in cells])
+
+
+@pytest.mark.parametrize("odd", ["1969-12-31T23:59", "2023-02-30 10:00", "2020-01-01 24:00", "now"])
+def test_many_times_read_as_each_would_alone(odd):
+    times = np.datetime64("1950-01-01T00:00:00") + np.random.default_rng(0).integers(3e9, size=99)
+    words = [*times.astype(str).tolist(), odd]
+    alone = [parse_date(word, "day_first") for word in words]
+    np.testing.assert_array_equal(parse_dates(words, "day_first"), alone)

@@ -130,13 +130,11 @@ def _refusal(error: ValidationError) -> Refusal:
 
 def finding_line(finding: Finding, recipe: Recipe) -> str:
     """A finding, with the options that would apply its fix."""
-    if not finding.fix:
-        return finding.message
-    before = _options(recipe)
-    added = [option for option in _options(finding.fix) if option not in before]
-    return (
-        f"{finding.message} [{finding.fix_label}: {' '.join(added)}]" if added else finding.message
-    )
+    line, before = finding.message, _options(recipe)
+    for label, answer in finding.answers.items():
+        if added := [option for option in _options(answer) if option not in before]:
+            line += f" [{label}: {' '.join(added)}]"
+    return line
 
 
 def _options(recipe: Recipe) -> list[str]:

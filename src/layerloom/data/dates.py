@@ -2,15 +2,20 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
+import numpy as np
+
 from layerloom.data.reading import DateOrder
+from layerloom.engine.ops import Array
 
 SERIAL_DAYS = (10_000, 73_050)
 """1927 to 2099, as spreadsheets count days."""
+WORDS_AT_ONCE = 5000
 
+_ISO_TIME = re.compile(r"[12]\d{3}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)?", re.ASCII)
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTH_NAMES = (
     "january february march april may june july august september october november december",
@@ -60,6 +65,21 @@ def parse_date(word: str, order: DateOrder) -> float:
         return _parse_day(word, order)
     cut = colon - 2 if word[colon - 2].isdecimal() else colon - 1
     return _parse_day(word[:cut].rstrip(" T,_"), order) + _parse_time(word[cut:])
+
+
+def parse_dates(words: Sequence[str], order: DateOrder) -> Array:
+    """NumPy reads ISO times, of which a log may hold millions, many at once."""
+    days = np.empty(len(words))
+    for start in range(0, len(words), WORDS_AT_ONCE):
+        some = words[start : start + WORDS_AT_ONCE]
+        try:
+            if not all(map(_ISO_TIME.fullmatch, some)):
+                raise ValueError
+            whole, seconds = np.divmod(np.array(some, "datetime64[s]").astype(np.int64), 86400)
+            days[start : start + len(some)] = whole + seconds / 86400
+        except ValueError:
+            days[start : start + len(some)] = [parse_date(word, order) for word in some]
+    return days
 
 
 @lru_cache(maxsize=100_000)  # Many dates share a time of day, and many times a day.

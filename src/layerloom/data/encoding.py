@@ -44,6 +44,8 @@ class InputColumn(Frozen):
     lowest: float | None = None
     highest: float | None = None
     """The range of a number or a date in the training rows."""
+    commonest: str | None = None
+    """A category's commonest level in the training rows, or "" if it is most often missing."""
     missing_codes: tuple[float, ...] = ()
     """Numbers that count as missing, such as -999. They become NaN before anything else."""
     anchor: Anchor | None = None
@@ -93,7 +95,7 @@ class TableInputs(Frozen):
     def encode(self, raw: Raw) -> Array:
         assert isinstance(raw, Mapping)
         parts = [column.encode(raw[column.name]) for column in self.columns]
-        return np.concatenate(parts, axis=-1)
+        return np.ascontiguousarray(np.concatenate(parts, axis=-1))
 
 
 class ArrayInputs(Frozen):

@@ -19,6 +19,14 @@ class Finding:
     """What a button that applies `fix` says."""
     serious: bool = False
     """Whether scores may mislead until the user has looked. Name these beside the scores."""
+    agree: Recipe | None = None
+    """If the message asks whether a guess is right, the recipe that says it is."""
+
+    @property
+    def answers(self) -> dict[str, Recipe]:
+        """What the user can do about it, by what its button says."""
+        both = {"That is right": self.agree, self.fix_label: self.fix}
+        return {label: recipe for label, recipe in both.items() if recipe}
 
 
 def quoted(text: str) -> str:

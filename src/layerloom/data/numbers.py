@@ -26,6 +26,12 @@ _GROUPED = {
     )
     for decimal, marks in ((".", ","), (",", "."))
 }
+_MISGROUPED = {
+    decimal: re.compile(
+        rf"\0(?!-?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[{decimal}]\d*)?(?:\0|$))[^\0{mark}]*+[{mark}]"
+    )
+    for decimal, mark in (".,", ",.")
+}
 _PLAIN = {
     ".": str.maketrans("", "", f",'’{_SPACES}"),
     ",": str.maketrans(",", ".", f".'’{_SPACES}"),
@@ -45,6 +51,14 @@ def parse_number(word: str, decimal: DecimalMark) -> float:
         return math.nan
     negative = found["open"] or "-" in (found["before"], found["sign"], found["after"])
     return math.nan if value > LARGEST else -value if negative else value
+
+
+def without_thousands(cells: str, decimal: DecimalMark) -> str:
+    """Cells that each start with a NUL, made fit for `float`. If any mark is in doubt, none is."""
+    mark = "," if decimal == "." else "."
+    if mark in cells:
+        cells = cells.replace(mark, "?" if _MISGROUPED[decimal].search(cells) else "")
+    return cells.replace(",", ".")
 
 
 def is_number(word: str) -> bool:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from layerloom.errors import Refusal
 from layerloom.frozen import Frozen
 
 DecimalMark = Literal[".", ","]
@@ -13,6 +14,15 @@ Background = Literal["white", "black"]
 
 SPACES = " "
 """As a separator, it stands for any run of spaces and tabs."""
+
+
+class Misread(Refusal):
+    """A text could not be read as a table, though with another `Reading` it might be."""
+
+    def __init__(self, message: str, opening: str) -> None:
+        super().__init__(message)
+        self.opening = opening
+        """The text's first lines."""
 
 
 class Reading(Frozen):

@@ -58,9 +58,13 @@ class Bin(Frozen):
         return [f"{column} > {edge:.4g}" for edge in self.edges[:-1]]
 
     def apply(self, values: Array) -> Array:
-        edges = np.array(self.edges)
-        share = np.clip((values[..., None] - edges[:-1]) / np.diff(edges), 0, 1)
-        return np.where(np.isnan(share), 0.0, 2 * share - 1)
+        # NumPy is quick only along a long last axis, so the bins come first until the end.
+        edges = np.array(self.edges).reshape(-1, *[1] * values.ndim)
+        shares = values - edges[:-1]
+        shares *= 2 / np.diff(edges, axis=0)
+        shares -= 1
+        shares[:, np.isnan(values)] = 0
+        return np.moveaxis(shares.clip(-1, 1, out=shares), 0, -1)
 
 
 class Cycle(Frozen):

@@ -38,6 +38,7 @@ def check_reading(table: Table, recipe: Recipe) -> Iterator[Finding]:
             recipe.with_reading(decimal="," if mark == "." else "."),
             f"Read it as {number_text(parse_number(example, ',' if mark == '.' else '.'))}",
             serious=True,
+            agree=recipe.with_reading(decimal=mark),
         )
     for column in table.columns:
         if column.doubtful_date and column.date_order:
@@ -67,6 +68,7 @@ def _date_order(column: Column, recipe: Recipe) -> Finding:
         recipe.with_reading(date_order=other),
         f"Read {other.replace('_', ' ')}",
         serious=True,
+        agree=recipe.with_reading(date_order=column.date_order),
     )
 
 

@@ -69,8 +69,14 @@ def _fit_column(column: Column, examples: Examples, train: Array, room: int) -> 
     words = tuple(sorted(column.missing_words))
     if not column.is_numeric:
         counts = np.roll(np.bincount(values + 1, minlength=len(column.levels) + 1), -1)
-        steps = fit_steps.category_steps([*column.levels, ""], counts, room)
-        return InputColumn(name=column.name, kind="category", steps=steps, missing_words=words)
+        levels = [*column.levels, ""]
+        return InputColumn(
+            name=column.name,
+            kind="category",
+            steps=fit_steps.category_steps(levels, counts, room),
+            commonest=levels[counts.argmax()],
+            missing_words=words,
+        )
     present = values[~np.isnan(values)]
     anchor = None
     if column.kind == "date":
@@ -139,7 +145,7 @@ def encode_inputs(inputs: TableInputs, examples: Examples, progress: Progress) -
             else levels[column.values[rows]]
             for one, column, levels in zip(inputs.columns, columns, of_levels, strict=True)
         ]
-        np.concatenate(parts, axis=-1, out=x[part])
+        x[part] = np.concatenate(parts, axis=-1)
 
     step = max(NUMBERS_PER_PART // size, 4096 // max(1, inputs.window), 1)
     parts = [slice(start, start + step) for start in range(0, len(x), step)]

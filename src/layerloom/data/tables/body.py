@@ -14,6 +14,10 @@ CELLS_PER_PART = 20_000
 """Few enough to stay in the processor's cache."""
 MOST_FOOT_ROWS = 30
 _SUMS = re.compile(r"(grand )?totals?|sum|summe|gesamt", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(mean|average|avg|mittelwert|median|min(imum)?|max(imum)?|sd|std?\.? ?(dev)?|count)\.?:?",
+    re.IGNORECASE,
+)
 _REMARK = re.compile(r"(sources?|notes?|quelle|generated|exported)\b|[#*©`]", re.IGNORECASE)
 
 
@@ -91,8 +95,7 @@ class Body:
             return False
         if any(other and other[0].strip() == first for other in part[:at]):
             return False
-        summary = layout.first_column_has_values and first.lower() in ("mean", "average")
-        if summary or _SUMS.fullmatch(first.rstrip(":")):
+        if _SUMS.fullmatch(first.rstrip(":")) or self._is_summary(part, at):
             return True
         if any(is_value(cell.strip()) for cell in row) and not _REMARK.match(first):
             return False
@@ -100,6 +103,20 @@ class Body:
         if len(row) != layout.width:
             return alone or apart or bool(_REMARK.match(first))
         return alone and (apart or layout.first_column_has_values or bool(_REMARK.match(first)))
+
+    def _is_summary(self, part: list[Row], at: int) -> bool:
+        """Average may be a grade and Max a name, so the row must also stand out from the data."""
+        top = at + 1
+        while top > 1 and part[top - 1] and _SUMMARY.fullmatch(part[top - 1][0].strip()):
+            top -= 1
+        if top > at:
+            return False
+        gaps = [
+            sum(is_blank(cell.strip()) for cell in row) for row in (part[at], *part[:top][-30:])
+        ]
+        averages = part[top][0].strip().lower().startswith(("mean", "av"))
+        emptier = averages and gaps[0] > max(gaps[1:])
+        return self._layout.first_column_has_values or not extent(part[top - 1]) or emptier
 
     def notes(self) -> Iterator[str]:
         if self._skipped:

@@ -4,10 +4,14 @@ import gzip
 import io
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TextIO
 
 from layerloom.data.cells import Cells
+from layerloom.data.reading import Misread
 from layerloom.data.tables.arff import read_arff
 from layerloom.data.tables.delimited import open_text, read_delimited
 from layerloom.data.tables.grid import MOST_BYTES, Grid, Request, check_size
@@ -21,6 +25,7 @@ SUFFIXES = (
     ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".arff",
 )  # fmt: skip
 """For file dialogs. A table opens whatever its name."""
+OPENING_BYTES = 20_000
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARFF = re.compile(r"^\s*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
@@ -39,19 +44,18 @@ def read_file(path: Path, request: Request, progress: Progress) -> Grid:
         raise Refusal(f"{path.name} is a damaged gzip file. Fetch it again.") from error
     except OSError as error:
         raise Refusal(f"Could not read {path}: {error.strerror}. Choose another file.") from error
-    except UnicodeError as error:
-        raise Refusal(f"{path.name} is not text in one encoding. Save it as UTF-8.") from error
     except Refusal as refusal:
         reason = str(refusal)
-        if reason.startswith(path.name):
-            raise
-        raise Refusal(f"Could not read {path.name}: {reason[0].lower()}{reason[1:]}") from refusal
+        if not reason.startswith(path.name):
+            refusal.args = (f"Could not read {path.name}: {reason[0].lower()}{reason[1:]}",)
+        raise
 
 
 def read_pasted(cells: str, request: Request, progress: Progress) -> Grid:
     data = cells.encode(errors="replace")
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8")
-    grid = read_delimited(text, len(data), request, progress)
+    with _misreading(data, text):
+        grid = read_delimited(text, len(data), request, progress)
     return replace(grid, reading=grid.reading.changed(encoding=None))
 
 
@@ -78,12 +82,25 @@ def _read(path: Path, request: Request, progress: Progress) -> Grid:
     if data.startswith(_WORKBOOKS):
         return read_workbook(data, request, progress)
     text = open_text(data, request)
-    opening = text.read(100_000)
-    text.seek(0)
+    with _misreading(data, text):
+        opening = text.read(100_000)
+        text.seek(0)
+        if not (_NESTED.match(opening) or _ARFF.search(opening)):
+            return read_delimited(text, len(data), request, progress)
     if _NESTED.match(opening):
         raise Refusal("It is JSON, XML or a web page, not a table. Save the table as CSV.")
-    reader = read_arff if _ARFF.search(opening) else read_delimited
-    return reader(text, len(data), request, progress)
+    with _misreading(data, text):
+        return read_arff(text, len(data), request, progress)
+
+
+@contextmanager
+def _misreading(data: bytes, text: TextIO) -> Iterator[None]:
+    try:
+        yield
+    except (Refusal, UnicodeError) as error:
+        undecoded = "It is not text in one encoding. Save it as UTF-8."
+        opening = data[:OPENING_BYTES].decode(text.encoding, "replace").replace("\r\n", "\n")
+        raise Misread(str(error) if isinstance(error, Refusal) else undecoded, opening) from error
 
 
 def _first_bytes(file: io.BufferedIOBase, progress: Progress) -> bytes:

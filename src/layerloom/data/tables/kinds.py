@@ -11,7 +11,7 @@ from itertools import compress
 import numpy as np
 
 from layerloom.data.cells import Cells
-from layerloom.data.dates import SERIAL_DAYS, date_of_number, order_votes, parse_date
+from layerloom.data.dates import SERIAL_DAYS, date_of_number, order_votes, parse_date, parse_dates
 from layerloom.data.numbers import LARGEST, is_code, number_text, parse_number
 from layerloom.data.reading import DateOrder, DecimalMark
 from layerloom.data.recipe import ColumnChoice, Kind
@@ -159,13 +159,13 @@ def _dates(name: str, cells: Cells, choice: ColumnChoice, habits: Habits) -> Col
         settled = "day_first" if days > months else "month_first"
     order = settled or _likelier_order(words.words, doubtful)
 
-    def read(word: str) -> float:
-        if word in choice.missing:
-            return math.nan
-        day = parse_date(word, order)
-        return date_of_number(parse_number(word, habits.decimal)) if math.isnan(day) else day
-
-    values = np.array(list(map(read, words.words)))[words.codes]
+    of_words = parse_dates(words.words, order)
+    for at in np.flatnonzero(np.isnan(of_words)):
+        of_words[at] = date_of_number(parse_number(words.words[at], habits.decimal))
+    for word in choice.missing:
+        if word in words.words:
+            of_words[words.words.index(word)] = np.nan
+    values = of_words[words.codes]
     return replace(
         _measured(name, "date", cells, values, choice),
         date_order=order if days or months or doubtful else None,

@@ -10,7 +10,14 @@ import numpy as np
 
 from layerloom.data.cells import Cells, joined
 from layerloom.data.findings import counted, listed, quoted
-from layerloom.data.numbers import EXACT_DIGITS, decimal_votes, is_code, is_number, parse_number
+from layerloom.data.numbers import (
+    EXACT_DIGITS,
+    decimal_votes,
+    is_code,
+    is_number,
+    parse_number,
+    without_thousands,
+)
 from layerloom.data.reading import DecimalMark
 from layerloom.data.tables.body import Body
 from layerloom.data.tables.grid import Grid, Request, check_size, distinct_names, loosely
@@ -98,8 +105,9 @@ class _Gathered:
         if "_" in whole or _ZERO_FIRST.search(whole) or (not decimal and "." in whole):
             return Cells.of_texts(texts)
         plain = texts
-        if decimal == "," and whole.count("\0") == len(texts):
-            plain = whole[1:].replace(".", "?").replace(",", ".").split("\0")
+        if decimal and (decimal == "," or "," in whole) and whole.count("\0") == len(texts):
+            self.is_plain &= ("," if decimal == "." else ".") not in whole
+            plain = without_thousands(whole, decimal)[1:].split("\0")
         values = array("d")
         known: dict[str, float] = {}
         remaining = map(float, map(known.get, plain, plain))

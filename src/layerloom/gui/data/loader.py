@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -11,6 +12,7 @@ from PySide6.QtGui import QGuiApplication
 from layerloom.data.dataset import Dataset
 from layerloom.data.findings import Finding
 from layerloom.data.media.downloads import Download
+from layerloom.data.reading import Misread
 from layerloom.data.recipe import Recipe
 from layerloom.data.samples import sample_named
 from layerloom.data.table import Table
@@ -37,6 +39,8 @@ class Loaded:
     """Why there is no data set."""
     doubts: tuple[Finding, ...] = ()
     """With a problem, what was uncertain in reading the file, since that may be the cause."""
+    opening: str = ""
+    """If it could not be read as a table, its first lines."""
 
 
 def title_of(recipe: Recipe) -> str:
@@ -66,11 +70,18 @@ def _load(recipe: Recipe, before: Loaded, progress: Progress) -> Loaded:
         return Loaded(recipe, source, None, str(refusal), doubts)
 
 
+def _load_afresh(recipe: Recipe, progress: Progress) -> Loaded:
+    try:
+        return _load(recipe, Loaded(), progress)
+    except Misread as misread:
+        return Loaded(recipe, problem=str(misread), opening=misread.opening)
+
+
 class DataLoader(QObject):
     """A new recipe reaches the document only once it has been read, so a failure loses nothing."""
 
     changed = Signal()
-    """`loaded` or `busy` is different."""
+    """`loaded`, `misread` or `busy` is different."""
     opened = Signal(str)
     """The user's file or folder at this path was read."""
 
@@ -81,6 +92,8 @@ class DataLoader(QObject):
         self._job: Job | None = None
         self._wanted: Recipe | None = None
         self.loaded = Loaded()
+        self.misread: Loaded | None = None
+        """A file that is waiting for the user to say how it is written."""
         self._adopt()
         document.dataset_changed.connect(self._adopt)
         document.recipe_changed.connect(self._follow)
@@ -131,45 +144,56 @@ class DataLoader(QObject):
     def change(self, recipe: Recipe, label: str) -> None:
         """Make an undoable change to how the open data is read or prepared."""
         if recipe != self.recipe:
-            self._start(recipe, self.loaded, lambda loaded: self._commit(loaded, label))
+            work = partial(_load, recipe, self.loaded)
+            self._start(recipe, work, lambda loaded: self._commit(loaded, label))
             self._wanted = recipe
             self.changed.emit()
 
     def reload(self) -> None:
         """Read the open data again, as it may have changed on disk."""
-        if recipe := self._document.design.recipe:
+        if self.misread and self.misread.recipe:
+            self.retry(self.misread.recipe)
+        elif recipe := self._document.design.recipe:
             refused = self._lose if self.loaded.source is None else None
-            self._start(recipe, Loaded(), self._restore, refused)
+            self._start(recipe, partial(_load, recipe, Loaded()), self._restore, refused)
             self.changed.emit()
+
+    def retry(self, recipe: Recipe) -> None:
+        """Read the `misread` file in another way."""
+        self._open(recipe)
 
     def cancel(self) -> None:
         self._document.jobs.cancel(KEY)
+        if self.misread:
+            self.misread = None
+            self.changed.emit()
         self._notice_the_end()
 
     def _open(self, recipe: Recipe, ready: bool = False) -> None:
         def done(loaded: Loaded) -> None:
+            if loaded.source is None:
+                self.misread = loaded
+                self.changed.emit()
+                self._document.page_wanted.emit("data")
+                return
             self._commit(loaded, f"Open {title_of(recipe)}", must_train=ready)
             if recipe.path and not sample_named(recipe.path):
                 self.opened.emit(recipe.path)
             self._document.page_wanted.emit("network" if ready and loaded.dataset else "data")
 
-        self._start(recipe, Loaded(), done)
+        self._start(recipe, partial(_load_afresh, recipe), done)
         self.changed.emit()
 
     def _start(
         self,
         recipe: Recipe,
-        before: Loaded,
+        work: Callable[[Progress], Loaded],
         done: Callable[[Loaded], None],
         refused: Callable[[str], None] | None = None,
     ) -> None:
         self._job = self._wanted = None
         self._job = self._document.jobs.start(
-            f"Reading {title_of(recipe)}",
-            lambda progress: _load(recipe, before, progress),
-            done,
-            refused,
-            key=KEY,
+            f"Reading {title_of(recipe)}", work, done, refused, key=KEY
         )
 
     def _commit(self, loaded: Loaded, label: str, must_train: bool = False) -> None:
@@ -191,7 +215,7 @@ class DataLoader(QObject):
         if recipe is None:
             self._show(Loaded())
             return
-        self._start(recipe, before, self._restore, self._lose)
+        self._start(recipe, partial(_load, recipe, before), self._restore, self._lose)
         same_file = before.recipe and title_of(before.recipe) == title_of(recipe)
         self._show(Loaded(before.recipe, before.source) if same_file else Loaded())
 
@@ -205,7 +229,7 @@ class DataLoader(QObject):
         self._show(Loaded(self._document.design.recipe, problem=problem))
 
     def _show(self, loaded: Loaded) -> None:
-        self.loaded = loaded
+        self.loaded, self.misread = loaded, None
         self._document.set_dataset(loaded.dataset)
         self.changed.emit()
 

@@ -1,6 +1,5 @@
 """The data page: the data itself, beside its check-up and the choices that shape it."""
 
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer
@@ -18,11 +17,13 @@ from PySide6.QtWidgets import (
 
 from layerloom.data.findings import Finding
 from layerloom.data.media.sources import ArraySource, TextSource
+from layerloom.data.recipe import Recipe
 from layerloom.gui.data.column_panel import describe_column, fill_column_menu
 from layerloom.gui.data.drop_zone import DropZone
 from layerloom.gui.data.gallery import Gallery
 from layerloom.gui.data.goal_bar import GoalBar
 from layerloom.gui.data.loader import DataLoader, title_of
+from layerloom.gui.data.misread import MisreadView
 from layerloom.gui.data.panel import Panel
 from layerloom.gui.data.reading_panel import describe_reading
 from layerloom.gui.data.shown import Shown
@@ -49,6 +50,8 @@ class DataPage(QWidget):
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._build_invitation())
         self._pages.addWidget(self._build_workspace())
+        self.misread = MisreadView(loader, _text_view("The file's first lines", fixed=True))
+        self._pages.addWidget(self.misread)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         # The loader signals several times as it ends, so look only once it has settled.
         self._settled = QTimer(self, singleShot=True, interval=0)
@@ -84,8 +87,7 @@ class DataPage(QWidget):
         ]
         self.goal = GoalBar(tools, self._go_on)
         self.table, self.gallery, self.split_bar = TableView(), Gallery(), SplitBar()
-        self.text, self.skipped = _text_view("The text"), _text_view("Skipped files")
-        self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.text, self.skipped = _text_view("The text", fixed=True), _text_view("Skipped files")
         self._views = QStackedWidget()
         for view in (self.table, self.gallery, self.text):
             self._views.addWidget(view)
@@ -138,6 +140,10 @@ class DataPage(QWidget):
     def _refresh(self) -> None:
         if not self.isVisible():
             return
+        if self._loader.misread:
+            self.misread.describe(self._loader.misread)
+            self._pages.setCurrentWidget(self.misread)
+            return
         shown = self._shown()
         if self._going_on and not self._loader.busy:
             self._going_on = False
@@ -159,7 +165,7 @@ class DataPage(QWidget):
             describe_reading(self.reading, shown)
         path = shown.recipe.path + shown.recipe.pasted
         if path != self._path:
-            self._path, self._column, self._targets = path, "", shown.targets
+            self._path, self._column, self._targets = path, "", ()
             self.tabs.setCurrentWidget(self.check_up)
         if table := shown.table:
             if shown.targets != self._targets and shown.targets:
@@ -229,14 +235,14 @@ class DataPage(QWidget):
                 panel.text("Ready to train", "heading")
                 panel.text("The check-up found nothing that needs your attention.")
             for finding in findings[:FINDINGS_SHOWN]:
-                panel.finding(finding, partial(self._fix, finding) if finding.fix else None)
+                panel.finding(finding, self._fix)
             if len(findings) > FINDINGS_SHOWN:
                 panel.text(f"And {len(findings) - FINDINGS_SHOWN:,} more.")
 
-    def _fix(self, finding: Finding) -> None:
+    def _fix(self, recipe: Recipe, label: str) -> None:
         # A fix is a whole recipe, so one made before a change that is still loading would undo it.
-        if finding.fix and not self._loader.busy:
-            self._loader.change(finding.fix, finding.fix_label)
+        if not self._loader.busy:
+            self._loader.change(recipe, label)
 
     def _show_menu(self, name: str, at: QPoint) -> None:
         if (shown := self._shown()) and shown.table:
@@ -246,9 +252,11 @@ class DataPage(QWidget):
             menu.popup(at)
 
 
-def _text_view(name: str) -> QPlainTextEdit:
+def _text_view(name: str, fixed: bool = False) -> QPlainTextEdit:
     view = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
     view.setAccessibleName(name)
+    if fixed:
+        view.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
     view.setStyleSheet("QPlainTextEdit { border: none; border-radius: 0; padding: 8px 10px; }")
     return view
 

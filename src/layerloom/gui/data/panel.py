@@ -5,6 +5,8 @@ Since no widget is replaced, the keyboard's focus and the scroll position surviv
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import zip_longest
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
@@ -21,6 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from layerloom.data.findings import Finding
+from layerloom.data.recipe import Recipe
 from layerloom.gui.fields import NumberField, TextField
 from layerloom.gui.icons import icon
 from layerloom.gui.widgets import Role, card, label, set_role, tooltip
@@ -130,19 +133,19 @@ class Panel(QScrollArea):
         widget.setToolTip(tooltip(text))
         self.controls[text], self._actions[key] = widget, clicked
 
-    def finding(self, finding: Finding, fix: Callable[[], object] | None) -> None:
+    def finding(self, finding: Finding, answer: Callable[[Recipe, str], object]) -> None:
         key = self._numbered("finding")
-        widget = self._place(key, lambda: self._pressable(key), _finding_card)
-        row = self._rows[key][0]
+        row = self._place(key, lambda: _finding_card([self._pressable(key + n) for n in "ab"]))
         sign, message = row.findChildren(QLabel)
         look = ("warning", "warning") if finding.serious else ("info", "muted")
         sign.setPixmap(icon(*look).pixmap(sign.size(), self.devicePixelRatio()))
         message.setText(finding.message)
-        widget.setVisible(fix is not None)
-        if fix:
-            widget.setText(finding.fix_label.replace("&", "&&"))
-            self.controls.setdefault(finding.fix_label, widget)
-            self._actions[key] = fix
+        for n, widget, text in zip_longest("ab", row.findChildren(QPushButton), finding.answers):
+            widget.setVisible(text is not None)
+            if text is not None:
+                widget.setText(text.replace("&", "&&"))
+                self.controls.setdefault(text, widget)
+                self._actions[key + n] = partial(answer, finding.answers[text], text)
 
     def _numbered(self, kind: str) -> str:
         return f"#{kind} {sum(key.startswith(f'#{kind}') for key in self._shown)}"
@@ -200,7 +203,7 @@ def _row(name: str, field: QWidget) -> QWidget:
     return row
 
 
-def _finding_card(fix: QPushButton) -> QWidget:
+def _finding_card(answers: Sequence[QPushButton]) -> QWidget:
     frame, sign, words = card(), QLabel(), QVBoxLayout()
     sign.setFixedSize(18, 18)
     layout = QHBoxLayout(frame)
@@ -208,5 +211,9 @@ def _finding_card(fix: QPushButton) -> QWidget:
     layout.addWidget(sign, alignment=Qt.AlignmentFlag.AlignTop)
     layout.addLayout(words, 1)
     words.addWidget(_paragraph())
-    words.addWidget(fix, alignment=Qt.AlignmentFlag.AlignLeft)
+    buttons = QHBoxLayout()
+    words.addLayout(buttons)
+    for answer in answers:
+        buttons.addWidget(answer)
+    buttons.addStretch()
     return frame

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from layerloom.data.media.limits import MOST_SIDE
 from layerloom.data.media.sources import ArraySource, TextSource
-from layerloom.data.reading import SPACES
+from layerloom.data.reading import SPACES, Reading
 from layerloom.data.recipe import Recipe
 from layerloom.data.table import Table
 from layerloom.gui.data.drop_zone import ask_for_file
@@ -47,6 +47,21 @@ def describe_reading(panel: Panel, shown: Shown) -> None:
         _describe_text(panel, shown, source)
     elif isinstance(source, ArraySource):
         _describe_arrays(panel, shown, source)
+
+
+def describe_overrides(panel: Panel, shown: Shown) -> None:
+    """For a text that could not be read, so that nothing is known of how it is written."""
+    if not shown.recipe.pasted:
+        _either(panel, shown, [("A table", "table"), ("A text", "text")], "table")
+        _guessed(panel, shown, "Encoding", "encoding", ENCODINGS, None)
+    _guessed(panel, shown, "Separator", "separator", SEPARATORS, None)
+    _describe_header(panel, shown, shown.recipe.reading)
+
+
+def _describe_header(panel: Panel, shown: Shown, used: Reading) -> None:
+    _guessed(panel, shown, "First row", "header", HEADERS, used.header)
+    skip = partial(_read_with, shown, "skip_rows", "rows to skip")
+    panel.number("Rows to skip", used.skip_rows or 0, (0, 100_000), skip)
 
 
 def _afresh(recipe: Recipe) -> Recipe:
@@ -95,9 +110,7 @@ def _describe_table(panel: Panel, shown: Shown, table: Table) -> None:
     if used.decimal:
         _guessed(panel, shown, "Decimal mark", "decimal", DECIMAL_MARKS, used.decimal)
     if used.header is not None:
-        _guessed(panel, shown, "First row", "header", HEADERS, used.header)
-        skip = partial(_read_with, shown, "skip_rows", "rows to skip")
-        panel.number("Rows to skip", used.skip_rows or 0, (0, 100_000), skip)
+        _describe_header(panel, shown, used)
     if used.date_order:
         _guessed(panel, shown, "Date order", "date_order", DATE_ORDERS, used.date_order)
     if not panel.controls:

@@ -46,11 +46,10 @@ class Suggestions:
         With `must_train`, the user's own network gives way too if it cannot take this data.
         """
         own = _outline(design.network) not in self._networks
-        if own and not (must_train and _is_faulty(design.network, dataset)):
-            return design
-        fresh_settings = own or design.settings in self._settings
+        keeps = own and not (must_train and _is_faulty(design.network, dataset))
+        fresh_settings = (own and not keeps) or design.settings in self._settings
         network, settings = self.note(dataset)
-        if _outline(network) != _outline(design.network):
+        if not keeps and _outline(network) != _outline(design.network):
             design = design.changed(network=tidy(network))
         return design.changed(settings=settings) if fresh_settings else design
 

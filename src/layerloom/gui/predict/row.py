@@ -51,7 +51,7 @@ def rounded_text(column: InputColumn, value: float) -> str:
 
 def typical_text(column: InputColumn) -> str:
     if column.kind == "category":
-        return next(filter(None, levels_of(column)), "")
+        return column.commonest or ""
     middle = ((column.lowest or 0.0) + (column.highest or 0.0)) / 2
     centres = (step.centre for step in column.steps if isinstance(step, Scale))
     return rounded_text(column, next(centres, middle))
