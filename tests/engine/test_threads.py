@@ -12,7 +12,7 @@ def test_blas_keeps_to_one_thread_whichever_thread_trains():
     before, seen = blas_threads(), []
 
     def train():
-        seen.append(on_lanes(blas_threads, 1, list))
+        seen.append(on_lanes(blas_threads, 1))
 
     train()
     other = threading.Thread(target=train)

@@ -8,6 +8,7 @@ from layerloom.data.dataset import Samples
 from layerloom.engine import ops
 from layerloom.engine.cpu import losses, optimisers
 from layerloom.engine.cpu.batches import Order, Store, augment, fetch
+from layerloom.engine.cpu.lanes import SEED
 from layerloom.engine.cpu.plan import Plan, State, lanes_for
 from layerloom.engine.cpu.runner import Program
 from layerloom.engine.graph import Graph
@@ -57,7 +58,7 @@ class Stepper:
         self.layout = Layout(graph)
         self.gradients = aligned_zeros(self.layout.trained, values.dtype)
         self.state = State(self.layout, values, self.gradients)
-        self.state.clock[0] = settings.seed
+        self.state.clock[SEED] = settings.seed
         self.arrays = {"values": values, "means": aligned_zeros(self.layout.trained, values.dtype)}
         """Everything that a step carries to the next."""
         if settings.optimiser != "sgd":

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from layerloom.data.dataset import Samples
+from layerloom.engine.cpu.lanes import STEPS_BEFORE_EPOCH
 from layerloom.engine.ops import FLOAT, Array
 from layerloom.engine.weights import Layout
 from layerloom.errors import Refusal
@@ -19,7 +20,7 @@ from layerloom.training.records import Checkpoint, History, Snapshot, Status
 from layerloom.training.schedule import rate_shares
 from layerloom.training.settings import Settings
 from layerloom.training.start import check_fit, starting_weights
-from layerloom.training.stepper import Stepper
+from layerloom.training.stepper import Pass, Stepper
 
 SLICE_SECONDS = 0.03
 RUNAWAY = 1000
@@ -106,7 +107,7 @@ class Trainer:
         rows[:] = random.permutation(self._samples.train)[: len(rows)]
         steps = np.arange(start, start + self.steps_per_epoch)
         stepper.rates[:] = self.learning_rate * rate_shares(self.settings, steps, self.total_steps)
-        stepper.state.clock[1] = start
+        stepper.state.clock[STEPS_BEFORE_EPOCH] = start
 
     def _train_some(self, goal: int) -> None:
         self._prepare_epoch()
@@ -144,20 +145,25 @@ class Trainer:
             self._validated = 0
             self._end_epoch()
 
+    def _loss_and_score(self, trip: Pass, spread: float) -> tuple[float, float]:
+        loss, tally = trip.means(0, trip.steps).tolist() if trip.steps else (nan, nan)
+        return loss, tally if self._stepper.classifies else 1 - tally / spread
+
     def _end_epoch(self) -> None:
         stepper, settings = self._stepper, self.settings
-        figures = []
-        for trip, spread in zip((stepper.training, stepper.validation), self._spreads, strict=True):
-            loss, tally = trip.means(0, trip.steps).tolist() if trip.steps else (nan, nan)
-            figures += [loss, tally if stepper.classifies else 1 - tally / spread]
-        if figures[0] > RUNAWAY * (self._first_loss + 1) or not isfinite(stepper.current.sum()):
+        loss, score = self._loss_and_score(stepper.training, self._spreads[0])
+        validation_loss, validation_score = self._loss_and_score(
+            stepper.validation, self._spreads[1]
+        )
+        if loss > RUNAWAY * (self._first_loss + 1) or not isfinite(stepper.current.sum()):
             self._diverge()
             return
         self._epochs_done += 1
+        figures = (loss, score, validation_loss, validation_score)
         self._epochs.add((self._epochs_done, self.step, stepper.rates[-1], *figures))
         self._last_good[:] = stepper.current
-        if figures[2] < self._best_loss:
-            self._best_loss, self._best_epoch = figures[2], self._epochs_done
+        if validation_loss < self._best_loss:
+            self._best_loss, self._best_epoch = validation_loss, self._epochs_done
             self._best[:] = stepper.current
         if self.step == self.total_steps:
             self.status = "finished"
@@ -166,6 +172,11 @@ class Trainer:
             self._message = f"Validation loss has not improved since epoch {self._best_epoch}."
 
     def _diverge(self) -> None:
+        if not self.step:  # No weight has moved yet, so the rate is not to blame.
+            raise Refusal(
+                "The loss is infinite from the very first step. "
+                "Scale the inputs and the target down, or use a smaller initialiser."
+            )
         self.status = "diverged"
         self._message = (
             f"Training diverged in epoch {self._epochs_done + 1}, so the last good weights were "

@@ -18,8 +18,9 @@ class Store:
     def __init__(self, x: Array, centre: float = 0.0, spread: float = 1.0) -> None:
         if x.dtype.char not in "BHifd" or not x.dtype.isnative:
             x = x.astype(np.float32)
-        if not x[:1].flags.c_contiguous or x.strides[0] <= 0:
-            x = np.ascontiguousarray(x)
+        evenly_spaced = x.strides[0] > 0 and x.strides[0] % x.itemsize == 0 and x.flags.aligned
+        if not (evenly_spaced and x[:1].flags.c_contiguous):
+            x = np.array(x, order="C")
         self.shape: Shape = x.shape[1:]
         self.centre, self.spread = centre, spread
         # Rows are found by their distance apart, so overlapping windows need no copy.
@@ -70,7 +71,7 @@ def _augment(
     lane: Lane, x: Array, channels: int, clock: Array, flip: int, shift: int, out: Array
 ) -> None:
     height, width = x.shape[1], x.shape[2] // channels
-    key = maths.scramble(maths.scramble(clock[0]) + clock[1] + lane.step)
+    key = maths.step_key(lane, clock, 0)
     start, stop = share(lane, len(x))
     for sample in range(start, stop):
         dice = int(np.int64(maths.scramble(key + sample)))

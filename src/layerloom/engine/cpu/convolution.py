@@ -40,9 +40,7 @@ def convolve(plan: Plan, stage: Stage, op: ops.Convolve, x: Array) -> tuple[Arra
     # A window is copied in runs of neighbouring numbers: its whole width, unless it is dilated.
     runs_across = op.weight.shape[1] if op.dilation[1] > 1 else 1
     runs = grid((op.weight.shape[0], runs_across), op.dilation, padded)
-    band = min(
-        len(corners), max(48 if weight.size > 100_000 else 24, BAND_NUMBERS // depth // 12 * 12)
-    )
+    band = min(len(corners), max(48, BAND_NUMBERS // depth // 12 * 12))
 
     def scratch() -> tuple[Array, Array, Array]:
         """For each lane: a padded image, a band of windows, and an image's sums before pooling."""
@@ -63,7 +61,7 @@ def convolve(plan: Plan, stage: Stage, op: ops.Convolve, x: Array) -> tuple[Arra
         turned = transposed(plan, weight) if stage.wants_dx else weight[:0]
         dz, dpadded = plan.array(plan.lanes, *y.shape[1:]), plan.per_lane(prod(padded))
         dweights = plan.array(plan.lanes, depth * bool(dweight.size), filters)
-        dbiases = plan.per_lane(filters)
+        dbiases = plan.per_lane(len(plan.gradient(op.bias)))
         found = (dz, dpadded, dx, dweights, dbiases)
         plan.call(_convolve_backward, *shared, *scratch(), turned, dy.reshape(y.shape), *found)
         plan.add_up(dweights.reshape(plan.lanes, -1), dweight)
@@ -156,16 +154,18 @@ def _convolve_backward(
     dy: Array, all_dz: Array, all_dpadded: Array, dx: Array, dweights: Array, dbiases: Array,
 ) -> None:  # fmt: skip
     padded, windows, pooled = all_padded[lane.number], all_windows[lane.number], all_sums.size > 0
-    dz, dpadded, band = all_dz[lane.number], all_dpadded[lane.number], len(windows) - WIDTH
+    dpadded, band = all_dpadded[lane.number], len(windows) - WIDTH
     dweight, dbias = dweights[lane.number], dbiases[lane.number, : y.shape[2]]
-    dsums = all_sums[lane.number] if pooled else dz
     maths.clear(padded)
     maths.clear(dweight)
     maths.clear(dbias)
     start, stop = share(lane, len(x))
     for sample in range(start, stop):
-        maths.activate_backward(code, flat(y[sample]), flat(dy[sample]), flat(dz))
+        dz = dy[sample] if code == maths.NONE else all_dz[lane.number]
+        if code != maths.NONE:
+            maths.activate_backward(code, flat(y[sample]), flat(dy[sample]), flat(dz))
         maths.add_rows(dbias, dz)
+        dsums = all_sums[lane.number] if pooled else dz
         if pooled:
             _pool_backward(flat(dz), winners[sample], flat(dsums))
         if len(dweight):

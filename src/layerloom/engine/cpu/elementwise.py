@@ -96,7 +96,7 @@ def _drop(
     lane: Lane, x: Array, clock: Array, salt: int, threshold: int, scale: Array, y: Array
 ) -> None:
     start, stop = share(lane, len(x))
-    key = maths.scramble(maths.scramble(clock[0] + salt) + clock[1] + lane.step)
+    key = maths.step_key(lane, clock, salt)
     given, out, limit, factor = x[start:stop], y[start:stop], np.uint32(threshold), scale[0]
     for i in range(len(out)):
         kept = maths.scramble(np.uint32(key + start + i) ^ salt) >= limit

@@ -1,13 +1,17 @@
-"""How threads share a kernel: each runs the same loop on its own part of the work."""
+"""How threads share a kernel: it is called once for each lane, with its part of the work."""
 
 from typing import NamedTuple
 
 from layerloom.engine.cpu.compiler import helper
+from layerloom.engine.ops import Array
+
+SEED, STEPS_BEFORE_EPOCH = range(2)
+"""The two numbers in a plan's clock."""
 
 
 class Lane(NamedTuple):
     number: int
-    """Which of the threads this is, from 0."""
+    """Which of the lanes this is, from 0."""
     total: int
     step: int
     """Which batch of the epoch is being worked on."""
@@ -17,3 +21,8 @@ class Lane(NamedTuple):
 def share(lane: Lane, size: int) -> tuple[int, int]:
     """The start and stop of this lane's part of `size` items."""
     return size * lane.number // lane.total, size * (lane.number + 1) // lane.total
+
+
+@helper
+def steps_done(lane: Lane, clock: Array) -> int:
+    return int(clock[STEPS_BEFORE_EPOCH] + lane.step)

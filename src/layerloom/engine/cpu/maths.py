@@ -12,7 +12,7 @@ import numpy as np
 from numba.extending import overload
 
 from layerloom.engine.cpu.compiler import OPTIONS, flat, helper
-from layerloom.engine.cpu.lanes import Lane, share
+from layerloom.engine.cpu.lanes import SEED, Lane, share, steps_done
 from layerloom.engine.cpu.vectors import WIDTH, add_vector, larger
 from layerloom.engine.ops import LEAKY_SLOPE, Activation, Array
 
@@ -221,7 +221,7 @@ def add_bias(rows: Array, bias: Array) -> None:
 
 @helper
 def add_rows(total: Array, rows: Array) -> None:
-    for row in range(len(rows)):
+    for row in range(len(rows) if len(total) else 0):
         add_run(flat(rows), row * len(total), total, 0, len(total))
 
 
@@ -250,6 +250,12 @@ def scramble(number: Any) -> Any:
     x = np.uint32(np.uint32(x ^ (x >> np.uint32(16))) * np.uint32(0x7FEB352D))
     x = np.uint32(np.uint32(x ^ (x >> np.uint32(15))) * np.uint32(0x846CA68B))
     return np.uint32(x ^ (x >> np.uint32(16)))
+
+
+@helper
+def step_key(lane: Lane, clock: Array, salt: int) -> Any:
+    """A random number for this run, this step, and whichever op the salt stands for."""
+    return scramble(scramble(clock[SEED] + salt) + steps_done(lane, clock))
 
 
 @helper

@@ -10,10 +10,12 @@ import numpy as np
 
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import helper, kernel
-from layerloom.engine.cpu.lanes import Lane, share
+from layerloom.engine.cpu.lanes import Lane, share, steps_done
 from layerloom.engine.ops import Array
 
 ADAM_EPSILON = 1e-8
+CLIP, MOMENTUM, BETA2, DECAY = range(4)
+"""The numbers in `settings`."""
 
 
 @kernel
@@ -48,8 +50,8 @@ def descend(
 ) -> None:  # fmt: skip
     """Gradient descent with momentum."""
     number = values.dtype.type
-    rate, momentum = number(rates[lane.step]), number(settings[1])
-    clip = number(_clipping(lengths, settings[0]))
+    rate, momentum = number(rates[lane.step]), number(settings[MOMENTUM])
+    clip = number(_clipping(lengths, settings[CLIP]))
     start, stop = share(lane, len(gradients))
     weights, slopes, speeds = values[start:stop], gradients[start:stop], velocity[start:stop]
     for i in range(len(weights)):
@@ -63,9 +65,9 @@ def adam(
     decayed: int, means: Array, squares: Array, values: Array,
 ) -> None:  # fmt: skip
     """Adam. With a decay it is AdamW, which shrinks the first `decayed` weights."""
-    number, steps = values.dtype.type, np.float64(clock[1] + lane.step + 1)
-    clip = number(_clipping(lengths, settings[0]))
-    beta1, beta2, decay = settings[1], settings[2], settings[3]
+    number, steps = values.dtype.type, np.float64(steps_done(lane, clock) + 1)
+    clip = number(_clipping(lengths, settings[CLIP]))
+    beta1, beta2, decay = settings[MOMENTUM], settings[BETA2], settings[DECAY]
     # Both averages start at zero; this undoes the bias that gives them.
     unbias = np.sqrt(1 - beta2**steps)
     rate = number(rates[lane.step] * unbias / (1 - beta1**steps))
@@ -88,7 +90,7 @@ def adam(
 @kernel
 def average(lane: Lane, values: Array, clock: Array, horizon: int, averaged: Array) -> None:
     """A running average over about `horizon` steps, and over fewer while there have been few."""
-    fresh = values.dtype.type(max(1 / horizon, 5 / (clock[1] + lane.step + 5)))
+    fresh = values.dtype.type(max(1 / horizon, 5 / (steps_done(lane, clock) + 5)))
     start, stop = share(lane, len(values))
     weights, means = values[start:stop], averaged[start:stop]
     for i in range(len(weights)):

@@ -80,15 +80,14 @@ class Predictor:
         starts = iter(range(0, len(x), self._chunk))
 
         def work(number: int) -> int:
-            for start in starts:
-                self._run(plans[number], x, outputs, start)
+            try:
+                for start in starts:
+                    self._run(plans[number], x, outputs, start)
+            finally:
+                list(starts)  # After a refusal or Ctrl-C, the other threads find nothing left.
             return 0
 
-        def abandon() -> None:
-            list(starts)
-            self._plans.clear()  # Another thread may still be in one of them.
-
-        on_lanes(work, threads, abandon)
+        on_lanes(work, threads)
 
     def _run(self, planned: _Planned, x: Array, outputs: list[Array], start: int) -> None:
         count = min(len(planned.x), len(x) - start)

@@ -2,7 +2,7 @@
 
 A call from Python costs more than a small layer's arithmetic, and needs the interpreter's lock,
 which the window needs too. So a call is written down once as a row of machine words, and a
-compiled loop makes the calls. Every thread makes every call, and waits for the others after it.
+compiled loop makes the calls. Each call is made once for every lane before the next one begins.
 """
 
 import ctypes
@@ -20,7 +20,7 @@ from layerloom.engine.cpu.threads import on_lanes
 from layerloom.engine.ops import Array
 
 WORDS = 192
-NEVER = 2**62
+SPINS_BEFORE_HELPING = 200
 SPINS_BEFORE_YIELDING = 2000
 _LANE_TYPE = numba.typeof(Lane(0, 1, 0))
 
@@ -68,57 +68,72 @@ def _read(typing: Any, cell: Any) -> Any:
     return numba.int64(cell), generate
 
 
-@intrinsic
-def _count_up(typing: Any, cell: Any) -> Any:
-    """`cell[0] += 1`, safely among threads."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+def _change_atomically(operation: str, cell: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         place = context.make_array(cell)(context, builder, values[0]).data
-        builder.atomic_rmw("add", place, ir.IntType(64)(1), "acq_rel")
+        return builder.atomic_rmw(operation, place, values[1], "acq_rel")
 
-    return numba.void(cell), generate
+    return numba.int64(cell, numba.int64), generate
 
 
-@helper
-def _wait_for_all(arrivals: Array, expected: int) -> None:
-    _count_up(arrivals)
-    spins = 0
-    while _read(arrivals) < expected:
-        spins += 1
-        if spins > SPINS_BEFORE_YIELDING:
-            _give_way()
+@intrinsic
+def _add(typing: Any, cell: Any, amount: Any) -> Any:
+    """`cell[0] += amount`, safely among threads."""
+    return _change_atomically("add", cell)
+
+
+@intrinsic
+def _raise_to(typing: Any, cell: Any, value: Any) -> Any:
+    """`cell[0] = max(cell[0], value)`, safely among threads. It returns what was there before."""
+    return _change_atomically("max", cell)
+
+
+# The threads' notice board has a cache line for each of these, and then one for each lane, which
+# holds the latest call at which some thread took that lane on.
+_LANES_DONE, _LAST_CALL, _TAKEN = range(3)
 
 
 @cached
-def _run_lane(
-    calls: Array, commit: int, first: int, last: int, number: int, total: int, meeting: Array,
-    halt: Array,
-) -> int:  # fmt: skip
-    arrivals, halt_after = meeting[:1], meeting[8:]
-    made = 0
+def _run_thread(
+    calls: Array, commit: int, first: int, last: int, own: int, board: Array, halt: Array
+) -> int:
+    """A thread does its own lane of each call, and then any lane whose thread has not turned up.
+
+    So when the system lends a core to another program, training slows but does not stall.
+    """
+    lanes, made = len(board) - _TAKEN, 0
     for step in range(first, last):
-        lane = Lane(number, total, step)
         for index in range(len(calls)):
-            row = calls[index]
-            if row[1] <= 48:
-                _invoke(row, lane, 48)
-            elif row[1] <= 96:
-                _invoke(row, lane, 96)
-            else:
-                _invoke(row, lane, WORDS)
+            row, number, spins = calls[index], own, 0
             made += 1
-            # One lane decides, so that all stop after the same call.
-            if number == 0 and index < commit and _read(halt):
-                halt_after[0] = made
-            if total > 1:
-                _wait_for_all(arrivals, made * total)
-            if halt_after[0] <= made:
+            while _read(board[_LANES_DONE]) < made * lanes:
+                taken = board[_TAKEN + number]
+                if _read(taken) < made and _raise_to(taken, made) < made:
+                    _call(row, Lane(number, lanes, step))
+                    # Deciding this once, in lane 0, makes all threads stop after the same call.
+                    if number == 0 and index < commit and _read(halt):
+                        board[_LAST_CALL, 0] = made
+                    _add(board[_LANES_DONE], 1)
+                spins += 1
+                if spins > SPINS_BEFORE_HELPING:
+                    number = number + 1 if number + 1 < lanes else 0
+                if spins > SPINS_BEFORE_YIELDING:
+                    _give_way()
+            if 0 < board[_LAST_CALL, 0] <= made:
                 return step
     return last
 
 
-_MEETING = np.array([0] * 8 + [NEVER] * 8, np.int64)
-"""How many lanes have arrived, and a cache line further on, the call after which to stop."""
+@helper
+def _call(row: Array, lane: Lane) -> None:
+    """Most calls are short, and passing all `WORDS` would take longer than a small kernel."""
+    length = row[1]
+    if length <= 48:
+        _invoke(row, lane, 48)
+    elif length <= 96:
+        _invoke(row, lane, 96)
+    else:
+        _invoke(row, lane, WORDS)
 
 
 class Program:
@@ -155,16 +170,13 @@ class Program:
         """Run steps from `first` up to `last`, and return the first that was not completed."""
         if self._calls is None:
             self._calls = np.array(self._rows, np.int64).reshape(-1, WORDS)
-        calls, meeting = self._calls, _MEETING.copy()
+        calls, board = self._calls, np.zeros((_TAKEN + self.lanes, 8), np.int64)
         commit = len(calls) if self._commit is None else self._commit
 
         def work(number: int) -> int:
-            return _run_lane(calls, commit, first, last, number, self.lanes, meeting, self.halt)
+            return _run_thread(calls, commit, first, last, number, board, self.halt)
 
-        def abandon() -> None:
-            meeting[8], meeting[0] = 0, NEVER
-
-        return on_lanes(work, self.lanes, abandon)
+        return on_lanes(work, self.lanes)
 
 
 def _contiguous_strides(array: Array) -> list[int]:

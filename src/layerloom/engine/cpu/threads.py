@@ -1,5 +1,7 @@
 """The threads that lanes run on."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -32,9 +34,11 @@ class _OneBlasThread:
 
     def __init__(self) -> None:
         self._controls = [_thread_controls(library) for library in BLAS]
-        self._lock = threading.Lock()
-        self._users = 0
         self._before: list[tuple[Callable[[int], object], int]] = []
+        self.forget_users()
+
+    def forget_users(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
 
     def __enter__(self) -> None:
         with self._lock:
@@ -54,23 +58,30 @@ class _OneBlasThread:
 
 one_blas_thread = _OneBlasThread()
 
-# Threads start only when needed. There is room for several teams, since a lane that had to queue
-# would leave its team waiting.
-_pool = ThreadPoolExecutor(64 * cores(), thread_name_prefix="layerloom-lane")
+_pool = ThreadPoolExecutor(4 * cores(), thread_name_prefix="layerloom-lane")
 
 
-def on_lanes(work: Callable[[int], int], lanes: int, abandon: Callable[[], object]) -> int:
+def _start_afresh() -> None:
+    """A forked process inherits the pool and the lock, but none of the threads that use them."""
+    global _pool
+    _pool = ThreadPoolExecutor(4 * cores(), thread_name_prefix="layerloom-lane")
+    one_blas_thread.forget_users()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_start_afresh)
+
+
+def on_lanes(work: Callable[[int], int], lanes: int) -> int:
     """Run `work(number)` on this and other threads at once, and return this thread's result.
 
-    If this thread fails, as on Ctrl-C, `abandon` must make the others end without it.
+    Any one thread must be able to do all of the work, since the others may come late or never.
     """
     with one_blas_thread:
+        others = [_pool.submit(work, number) for number in range(1, lanes)]
         try:
-            others = [_pool.submit(work, number) for number in range(1, lanes)]
-            result = work(0)
-        except BaseException:
-            abandon()
-            raise
-        for other in others:
-            other.result()
-    return result
+            return work(0)
+        finally:
+            for other in others:
+                if not other.cancel():
+                    other.result()
