@@ -15,7 +15,7 @@ from layerloom.data.dataset import Samples
 from layerloom.engine.cpu.predictor import Predictor
 from layerloom.engine.ops import FLOAT, Array, Shape
 from layerloom.errors import Refusal
-from layerloom.layers import Dense, Flatten, Input, Output
+from layerloom.layers import Dense, Flatten, Input, Layer, Output
 from layerloom.network.build import Built
 from layerloom.network.sketch import Link, chain
 from layerloom.training.settings import Settings
@@ -24,6 +24,22 @@ from layerloom.training.trainer import Trainer
 
 _KEPT_TYPES = [np.float32, np.float64, np.uint8, np.uint16, np.int32]
 """The trainer reads these as they are, with no copy."""
+FEWEST_VALIDATION_ROWS = 10
+"""Fewer would choose the best epoch by luck, so they are trained on instead."""
+
+
+def _checked(hidden: Any) -> Sequence[Link]:
+    def is_link(link: Any, place: int) -> bool:
+        if isinstance(link, tuple) and len(link) == 2 and isinstance(link[1], tuple):
+            return isinstance(link[0], Layer) and all(-place <= back < place for back in link[1])
+        return isinstance(link, Layer)
+
+    if isinstance(hidden, Sequence) and all(map(is_link, hidden, range(1, len(hidden) + 1))):
+        return hidden
+    raise Refusal(
+        "hidden must be a list of layers, such as [Dense(units=16), Dense(units=16)]. "
+        "A layer may be paired with the places of earlier ones, as in (Add(), (-2, -1))."
+    )
 
 
 class _NetworkEstimator(BaseEstimator):  # type: ignore[misc]
@@ -84,11 +100,15 @@ class _NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         hidden = self.hidden
         if hidden is None:
             hidden = [Flatten(), Dense(units=128)] if x.ndim > 2 else [Dense(units=128)]
-        self.network_ = chain([Input(shape=x.shape[1:]), *hidden, output])
+        if (self.flip or self.shift) and x.ndim != 4:
+            raise Refusal("flip and shift need pictures, as (rows, height, width, channels).")
+        self.network_ = chain([Input(shape=x.shape[1:]), *_checked(hidden), output])
         samples = Samples(x, y, *self._split(strata, seed))
         snapshot = Trainer(self.network_, samples, Settings(**chosen, seed=seed)).finish()
         if snapshot.status == "diverged":
             warnings.warn(snapshot.message, ConvergenceWarning, stacklevel=3)
+        for weight in snapshot.weights.values():
+            weight.flags.writeable = False  # The predictor has its own copy.
         self.weights_, self.history_ = snapshot.weights, snapshot.history
         self.n_iter_ = snapshot.step // snapshot.steps_per_epoch
         self._predictor = self._new_predictor()
@@ -104,6 +124,8 @@ class _NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         counts = np.bincount(strata)
         places = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
         held = places < np.repeat((counts * self.validation_fraction).astype(int), counts)
+        if held.sum() < FEWEST_VALIDATION_ROWS:
+            held[:] = False
         return order[~held], order[held]
 
     def _new_predictor(self) -> Predictor:
@@ -141,6 +163,7 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):  # type: ignore[mis
     """
 
     def fit(self, X: Any, y: Any) -> Self:
+        vars(self).pop("weights_", None)  # If this fit fails, the last one must not answer.
         x, y = validate_data(self, X, y, allow_nd=True, dtype=_KEPT_TYPES)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -162,6 +185,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         checks = {"allow_nd": True, "dtype": _KEPT_TYPES, "multi_output": True, "y_numeric": True}
+        vars(self).pop("weights_", None)  # If this fit fails, the last one must not answer.
         x, y = validate_data(self, X, y, **checks)
         self._target_shape: Shape = y.shape[1:]
         targets = y.astype(FLOAT).reshape(len(y), -1)
