@@ -14,6 +14,8 @@ from layerloom.gui.style import apply_style
 from layerloom.gui.theme import DARK, LIGHT, theme
 from layerloom.resources import resource_path
 
+TITLE_BAR_HEIGHT = 30
+
 
 def create_application() -> QApplication:
     """The one application, styled. Calling this again changes nothing."""
@@ -90,6 +92,8 @@ def run(path: str | None = None) -> int:
     application = create_application()
     sys.excepthook = show_unexpected_error
     window = MainWindow()
+    if window.height() + TITLE_BAR_HEIGHT > window.screen().availableSize().height():
+        window.setWindowState(Qt.WindowState.WindowMaximized)
     window.show()
     QTimer.singleShot(0, lambda: window.begin(path))
     return application.exec()
