@@ -55,6 +55,8 @@ def _picture_settings(rows: int) -> Settings:
         learning_rate=3e-3,
         warm_up=0.2,
         weight_decay=0.05,
+        # On pictures, accuracy goes on rising after overconfidence has turned the loss upwards.
+        keep_best=False,
     )
 
 

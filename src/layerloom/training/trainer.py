@@ -61,7 +61,8 @@ class Trainer:
         self._epochs, self._batches = Curve(History().epochs), Curve(History().batches)
         self._epochs_done = self._best_epoch = 0
         self._best_loss, self._first_loss = inf, nan
-        self._best, self._last_good = self._stepper.current.copy(), self._stepper.current.copy()
+        self._last_good = self._stepper.current.copy()
+        self._best = self._last_good.copy() if len(samples.validation) else self._last_good
         self._prepared: tuple[int, float] | None = None
         self._steps_per_slice = 1
         self._validated = 0
@@ -86,7 +87,7 @@ class Trainer:
     def finish(self) -> Snapshot:
         for _ in self.run():
             pass
-        return self.snapshot()
+        return self.snapshot(copy=False)
 
     def interrupt(self) -> None:
         """Make `run` yield at the next op. A half-done step is dropped, and done again later."""
@@ -199,7 +200,8 @@ class Trainer:
         """The latest step's gradient for each trained weight."""
         return self._stepper.layout.views(self._stepper.gradients.copy())
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, copy: bool = True) -> Snapshot:
+        """Without `copy` it shares the trainer's arrays, and holds only until the next step."""
         stepper = self._stepper
         if self.status == "diverged":
             weights = self._last_good
@@ -218,7 +220,7 @@ class Trainer:
             self.total_steps,
             self.steps_per_epoch,
             self.status,
-            stepper.layout.views(weights.copy()),
+            stepper.layout.views(weights.copy() if copy else weights),
             History(self._epochs.rows(), self._batches.rows()),
             self._best_epoch,
             {name: size for name, size in sizes.items() if isfinite(size)},
@@ -228,12 +230,12 @@ class Trainer:
     def _arrays(self) -> dict[str, Array]:
         return {**self._stepper.arrays, "best": self._best, "last_good": self._last_good}
 
-    def checkpoint(self) -> Checkpoint:
-        state = {name: array.copy() for name, array in self._arrays().items()}
+    def checkpoint(self, copy: bool = True) -> Checkpoint:
+        state = {name: array.copy() if copy else array for name, array in self._arrays().items()}
         state["tallies"] = self._stepper.training.tallies.sum(axis=0)
         state["losses"] = np.array([self._best_loss, self._first_loss])
         state["counts"] = np.array([self._epochs_done, self._batches.arrived])
-        return Checkpoint(self.snapshot(), state)
+        return Checkpoint(self.snapshot(copy), state)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """Go on from a checkpoint. The learning rate and the number of epochs may differ."""
