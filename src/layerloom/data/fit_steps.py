@@ -11,8 +11,8 @@ from layerloom.data.steps import Bin, Cycle, FlagMissing, LookUp, Scale, Step
 from layerloom.engine.ops import Array
 
 SOFT_LIMIT = 8.0
-MOST_BINS = 8
-ROWS_PER_BIN = 30
+USUAL_BINS, MOST_BINS = 8, 32
+ROWS_PER_BIN, ROWS_PER_EXTRA_BIN = 30, 400
 MOST_LEVELS = 100
 ROWS_FOR_QUANTILES = 50_000
 CYCLES = {"day": 1.0, "week": 7.0, "year": 365.2425}
@@ -33,13 +33,22 @@ def number_steps(values: Array, room: int) -> tuple[Step, ...]:
     steps: list[Step] = [Scale(centre=centre, spread=spread, limit=SOFT_LIMIT)]
     if len(present) < len(values):
         steps.append(FlagMissing())
-    bins = min(MOST_BINS, room - len(steps), len(present) // ROWS_PER_BIN)
-    if bins > 1:
-        some = present[:: len(present) // ROWS_FOR_QUANTILES + 1]
-        edges = np.unique(np.quantile(some, np.linspace(0, 1, bins + 1), method="nearest"))
-        if len(edges) > 2:
-            steps.append(Bin(edges=tuple(edges.tolist())))
+    bins = min(MOST_BINS, max(USUAL_BINS, len(present) // ROWS_PER_EXTRA_BIN))
+    bins = min(bins, room - len(steps), len(present) // ROWS_PER_BIN)
+    if bins > 1 and len(edges := _edges(present, bins)) > 2:
+        steps.append(Bin(edges=tuple(edges.tolist())))
     return tuple(steps)
+
+
+def _edges(present: Array, bins: int) -> Array:
+    """Quantiles. With rows to spare, a column that is mostly one value bins the others finely."""
+    values, counts = np.unique(
+        present[:: len(present) // ROWS_FOR_QUANTILES + 1], return_counts=True
+    )
+    if bins > USUAL_BINS:
+        counts = np.minimum(counts, max(1, (counts.sum() - counts.max()) // bins))
+    reached = np.cumsum(counts)
+    return np.unique(values[np.searchsorted(reached, np.linspace(0, reached[-1], bins + 1))])
 
 
 def series_steps(windows: Array) -> tuple[Step, ...]:
