@@ -132,7 +132,8 @@ class _NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         return Predictor(Built(self.network_).graph, self.weights_)
 
     def _outputs(self, x: Any) -> Array:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
         # On small inputs scikit-learn's checks take longer than the network, so a plain array of
         # the right shape skips them. The predictor looks at every number as it reads it.
         plain = type(x) is np.ndarray and x.dtype.kind in "fiu" and len(x.shape) > 1 and x.size
