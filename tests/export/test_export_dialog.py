@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 from layerloom.data.load import load
 from layerloom.data.recipe import Recipe
 from layerloom.export.weights import write_arrays
-from layerloom.gui.export.dialog import CHOICES, ExportDialog
+from layerloom.gui.export.dialog import CHOICES, ExportDialog, starting_folder
 from layerloom.gui.export.weights import import_weights, save_layer_csv
+from layerloom.gui.preferences import preferences
 from layerloom.gui.runs.control import TrainingControl
 from layerloom.layers import Dense, Input, Output
 from layerloom.network.sketch import chain
@@ -117,3 +118,11 @@ def test_a_wrong_file_is_refused_and_changes_nothing(document, training, qtbot, 
         import_weights(document, training, None)
     assert "output.bias has shape (9,)" in refusal.args[0]
     assert not document.runs
+
+
+def test_the_first_export_is_offered_beside_the_data(document, tmp_path):
+    preferences().remove("export/folder")
+    document.edit(document.design.changed(recipe=Recipe(path=str(tmp_path / "a.csv"))), "Load")
+    assert starting_folder(document) == str(tmp_path)
+    preferences().setValue("export/folder", "elsewhere")
+    assert starting_folder(document) == "elsewhere"

@@ -1,5 +1,7 @@
 """What an export leaves on disk, and what it never touches."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import onnx
 import pytest
@@ -127,3 +129,14 @@ def test_a_bad_name_is_refused_and_leaves_nothing(tmp_path, name, kind, message)
     with pytest.raises(Refusal, match=message):
         export(template_run(), tmp_path / name, kind)
     assert [file.name for file in tmp_path.iterdir()] == ["folder.py"]
+
+
+@pytest.mark.parametrize(("shift", "saved"), [(0.0005, True), (0.002, False)])
+def test_the_check_allows_a_thousandth(tmp_path, monkeypatch, shift, saved):
+    write, line = saving.numpy_module, "return run(encode(columns))"
+    monkeypatch.setattr(
+        saving, "numpy_module", lambda *given: write(*given).replace(line, f"{line} + {shift}")
+    )
+    with nullcontext() if saved else pytest.raises(Refusal, match="disagrees"):
+        export(template_run(), tmp_path / "m.py")
+    assert (tmp_path / "m.py").exists() == saved

@@ -16,7 +16,8 @@ from layerloom.progress import Progress
 from layerloom.training.model import Model, count_rows, take_rows
 
 TOLERANCE = 1e-3
-"""Of a probability, or of a target's spread. Rounding in float32 stays well below this."""
+"""Of a probability, or of a target's spread. Attention magnifies float32's rounding so much that a
+tighter limit could refuse a sound export."""
 SECONDS = 2.0
 """ONNX's reference runner is slow on pictures, so a check takes as many rows as fit in this."""
 

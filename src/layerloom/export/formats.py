@@ -1,9 +1,12 @@
 """The kinds of export. The window and the command line both read this table."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from layerloom.errors import Refusal
+
+_TAKEN_BY_PYTHON = {*sys.stdlib_module_names, "numpy", "onnxruntime", "safetensors", "torch"}
 
 
 @dataclass(frozen=True)
@@ -45,4 +48,6 @@ def format_for(path: Path, wanted: str | None = None) -> str:
             f"The name {path.name} does not say what to export. "
             "End it in .onnx, .py, .npz or .safetensors."
         )
+    if path.suffix.lower() == ".py" and path.stem in _TAKEN_BY_PYTHON:
+        raise Refusal(f"{path.name} would hide Python's own {path.stem}. Choose another name.")
     return wanted or suiting[0]

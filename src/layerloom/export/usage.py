@@ -14,7 +14,7 @@ def usage(model: Model, kind: str, file: str) -> str:
     if kind == "onnx":
         return _onnx(model.encoder, file)
     if kind in ("numpy", "pytorch"):
-        return _module(model.encoder, kind, PurePath(file).stem)
+        return _module(model.encoder, kind, file)
     first = literal(next(iter(model.built.graph.weights)))
     opening, load = ("import numpy as np", "np.load")
     if kind == "safetensors":
@@ -44,14 +44,15 @@ def _onnx(encoder: Encoder, file: str) -> str:
     )
 
 
-def _module(encoder: Encoder, kind: str, stem: str) -> str:
-    inputs = encoder.inputs
+def _module(encoder: Encoder, kind: str, file: str) -> str:
+    inputs, stem = encoder.inputs, PurePath(file).stem
     lines = ["import numpy as np"] if isinstance(inputs, ArrayInputs) else []
     taken = keyword.iskeyword(stem) or stem in ("np", "columns", "samples", "print")
-    if stem.isidentifier() and not taken:
+    if stem.isidentifier() and not taken and file.endswith(".py"):
         lines += [f"import {stem}", ""]
     else:
-        lines += ["import importlib", "", f"model = {call('importlib.import_module', stem)}"]
+        lines += ["import runpy", "from types import SimpleNamespace", ""]
+        lines.append(f"model = SimpleNamespace(**{call('runpy.run_path', file)})")
         stem = "model"
     match inputs:
         case TableInputs():
@@ -60,7 +61,7 @@ def _module(encoder: Encoder, kind: str, stem: str) -> str:
             lines += [*_notes(encoder), _mapping("columns", names, values)]
             lines.append(f"print({stem}.predict(columns))")
         case ArrayInputs():
-            lines.append(f"samples = np.zeros({(1, *inputs.shape)})  # Your samples, unscaled")
+            lines += [*_notes(encoder), f"samples = np.zeros({(1, *inputs.shape)})"]
             lines.append(f"print({stem}.predict(samples))")
         case TextInputs():
             lines.append(f"print({stem}.generate({literal(inputs.alphabet[-1])}, length=80))")
@@ -70,9 +71,13 @@ def _module(encoder: Encoder, kind: str, stem: str) -> str:
 
 
 def _notes(encoder: Encoder) -> list[str]:
-    if not isinstance(inputs := encoder.inputs, TableInputs):
-        return []
-    notes = [f"# Each row is {inputs.window} values, oldest first."] if inputs.window else []
+    if isinstance(inputs := encoder.inputs, ArrayInputs):
+        return ["# Your samples, unscaled, go in place of the zeros."]
+    if isinstance(inputs, TextInputs):
+        return ["# The answer is the next character at each place."]
+    notes = []
+    if inputs.window:
+        notes.append(f"# {inputs.window} steps, oldest first. The answer is the next step.")
     if any(column.kind == "date" for column in inputs.columns):
         notes.append("# Dates are days since 1970.")
     return notes

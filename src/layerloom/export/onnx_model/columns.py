@@ -1,6 +1,6 @@
 """Each encoding step of `data/steps.py` as ONNX operators, in double precision."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from math import pi
 from typing import assert_never
 
@@ -10,6 +10,7 @@ from onnx import TensorProto
 from layerloom.data import steps
 from layerloom.data.encoding import InputColumn
 from layerloom.export.onnx_model.builder import ML_DOMAIN, Builder
+from layerloom.export.onnx_model.spellings import spellings
 
 
 def add_column(node: Builder, column: InputColumn, raw: str) -> list[str]:
@@ -18,7 +19,8 @@ def add_column(node: Builder, column: InputColumn, raw: str) -> list[str]:
     if column.anchor:
         last, unit = add_anchor(node, column, raw)
         x = node("Div", node("Sub", x, last), unit)
-    return [node("Cast", _step(node, step, x), to=TensorProto.FLOAT) for step in column.steps]
+    features = (_step(node, column, step, x) for step in column.steps)
+    return [node("Cast", feature, to=TensorProto.FLOAT) for feature in features]
 
 
 def add_anchor(node: Builder, column: InputColumn, raw: str) -> tuple[str, str]:
@@ -31,10 +33,10 @@ def add_anchor(node: Builder, column: InputColumn, raw: str) -> tuple[str, str]:
     return last, node("Max", node("Abs", last), node.double(column.anchor.floor))
 
 
-def places_in(node: Builder, texts: Sequence[str], x: str) -> str:
-    """Each string's place among the texts, or one past their end."""
-    table = {"keys_strings": texts, "values_int64s": range(len(texts))}
-    return node("LabelEncoder", x, default_int64=len(texts), domain=ML_DOMAIN, **table)
+def places_in(node: Builder, places: Mapping[str, int], x: str) -> str:
+    """Each string's place. One that has none gets a place beyond them all."""
+    table = {"keys_strings": list(places), "values_int64s": list(places.values())}
+    return node("LabelEncoder", x, default_int64=len(places), domain=ML_DOMAIN, **table)
 
 
 def _known(node: Builder, column: InputColumn, x: str) -> str:
@@ -49,7 +51,7 @@ def _filled(node: Builder, x: str, value: float = 0.0) -> str:
     return node("Where", node("IsNaN", x), node.double(value), x)
 
 
-def _step(node: Builder, step: steps.Step, x: str) -> str:
+def _step(node: Builder, column: InputColumn, step: steps.Step, x: str) -> str:
     x = node("Unsqueeze", x, node.whole([-1]))
     match step:
         case steps.Scale():
@@ -74,5 +76,5 @@ def _step(node: Builder, step: steps.Step, x: str) -> str:
             return _filled(node, node("Sin", node("Add", angle, node.double([0, pi / 2]))))
         case steps.LookUp():
             every = node.whole(np.arange(len(step.levels)))
-            return node("Equal", places_in(node, step.levels, x), every)
+            return node("Equal", places_in(node, spellings(column, step.levels), x), every)
     assert_never(step)

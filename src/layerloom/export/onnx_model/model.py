@@ -60,7 +60,7 @@ def _add_inputs(node: Builder, encoder: Encoder, names: list[str]) -> str:
             )
         case TextInputs():
             raw = node.input(names[0], TensorProto.STRING, inputs.shape)
-            x = places_in(node, list(inputs.alphabet), raw)
+            x = places_in(node, {letter: n for n, letter in enumerate(inputs.alphabet)}, raw)
     return node("Cast", x, to=TensorProto.FLOAT)
 
 

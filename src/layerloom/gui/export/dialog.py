@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from layerloom.export.check import TOLERANCE
 from layerloom.export.formats import FORMATS, Format
 from layerloom.export.layer_table import layers_with_weights, preview, save_layer
 from layerloom.export.saving import export
@@ -27,12 +28,20 @@ from layerloom.gui.jobs import Job
 from layerloom.gui.preferences import preferences
 from layerloom.gui.widgets import Role, button, icon_button, label, set_role
 from layerloom.progress import Progress
+from layerloom.project.places import files_in
 
 LAYER = "layer"
 CHOICES = FORMATS | {
     LAYER: Format("One layer as a table", ".csv", "Labelled weights, for a spreadsheet.")
 }
 JOB = "export"
+
+
+def starting_folder(document: Document) -> str:
+    """Where the last export went, or else beside the data."""
+    data = files_in(document.design.recipe).get("path")
+    usual = Path(data).parent if data else Path.home()
+    return str(preferences().value("export/folder", str(usual)))
 
 
 class ExportDialog(QDialog):
@@ -147,7 +156,7 @@ class ExportDialog(QDialog):
         self._show_lines()
         choice, promises = CHOICES[self.kind], []
         if choice.is_run:
-            promises.append("The file is run and compared with the app before it is saved.")
+            promises.append(f"The file is saved only if it agrees with the app to {TOLERANCE:.1%}.")
         if choice.weights_suffix:
             promises.append(f"Its weights go beside it, as {choice.weights_suffix}.")
         self._tell(" ".join(promises), "muted")
@@ -157,7 +166,7 @@ class ExportDialog(QDialog):
 
     def _ask_where(self) -> None:
         choice = CHOICES[self.kind]
-        folder = str(preferences().value("export/folder", Path.home()))
+        folder = starting_folder(self._document)
         chooser = QFileDialog(self, "Export", folder, f"{choice.title} (*{choice.suffix})")
         chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

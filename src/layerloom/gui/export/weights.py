@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from layerloom.export.weights import load_weights
 from layerloom.gui.document import Document
-from layerloom.gui.export.dialog import LAYER, ExportDialog
-from layerloom.gui.preferences import preferences
+from layerloom.gui.export.dialog import LAYER, ExportDialog, starting_folder
 from layerloom.training.records import Weights
 
 if TYPE_CHECKING:
@@ -21,8 +20,7 @@ def import_weights(document: Document, training: "TrainingControl", parent: QWid
     if problem := document.built.problem:
         document.refused.emit(f"Weights need a working network to go into. {problem}")
         return
-    folder = str(preferences().value("export/folder", Path.home()))
-    kinds = "Weights (*.npz *.safetensors)"
+    folder, kinds = starting_folder(document), "Weights (*.npz *.safetensors)"
     file, _ = QFileDialog.getOpenFileName(parent, "Import weights", folder, kinds)
     if not file:
         return

@@ -51,6 +51,8 @@ def anchor(
     windows: np.ndarray, fallback: float, floor: float | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each window's latest value, and the unit in which changes from it are measured."""
+    if windows.ndim != 2:
+        raise ValueError("Give each column as a list of windows, even for one: [[oldest, ...]].")
     last = np.where(np.isnan(windows[:, -1:]), fallback, windows[:, -1:])
     return last, np.maximum(np.abs(last), floor) if floor else np.ones_like(last)
 
@@ -79,7 +81,18 @@ def cycle(days: np.ndarray, period: float) -> np.ndarray:
 
 
 def look_up(x: np.ndarray, levels: list[str]) -> np.ndarray:
-    """1 for the level that the value equals, else 0. An unseen category gives all zeros."""
+    """1 for the level that the value spells, else 0. An unseen category gives all zeros."""
     places = {level: place for place, level in enumerate(levels)}
+    essences = [essence(level) for level in levels]
+    for value in set(x.flat) - places.keys():
+        if essences.count(essence(value)) == 1:
+            places[value] = essences.index(essence(value))
     found = np.array([places.get(value, -1) for value in x.flat]).reshape(*x.shape, 1)
     return found == np.arange(len(levels))
+
+
+def essence(word: str) -> str | float:
+    """What two spellings of one category share: "MALE." and "male", or "01" and "1"."""
+    if len(word) <= 15 and word.removeprefix("-").replace(".", "", 1).isdecimal():
+        return float(word)
+    return " ".join(word.casefold().rstrip(".").split())
