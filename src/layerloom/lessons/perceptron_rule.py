@@ -127,7 +127,7 @@ class GateLearner:
 
     @property
     def mistakes(self) -> list[int]:
-        """For each finished round."""
+        """For each finished epoch."""
         wrong, size = [abs(move.error) for move in self.moves], len(CORNERS)
         return [sum(wrong[end - size : end]) for end in range(size, len(wrong) + 1, size)]
 
@@ -137,7 +137,7 @@ class GateLearner:
 
     @property
     def going_in_circles(self) -> bool:
-        """A round with mistakes ended on weights that an earlier round began with."""
-        rounds, size = len(self.mistakes), len(CORNERS)
-        starts = [self.moves[size * number].before for number in range(rounds)]
-        return bool(rounds) and not self.settled and self.moves[size * rounds - 1].after in starts
+        """An epoch with mistakes ended on weights that an earlier epoch began with."""
+        epochs, size = len(self.mistakes), len(CORNERS)
+        starts = [self.moves[size * number].before for number in range(epochs)]
+        return bool(epochs) and not self.settled and self.moves[size * epochs - 1].after in starts

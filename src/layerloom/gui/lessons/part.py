@@ -20,7 +20,7 @@ from layerloom.project.model import Design
 from layerloom.training.settings import Settings
 
 Widget = TypeVar("Widget", bound=QWidget)
-WAITING = "Starting the engine…"
+WAITING = "Starting the engine, which is slow only the first time…"
 
 
 def sample_design(sample: str, network: Network, settings: Settings) -> Design:

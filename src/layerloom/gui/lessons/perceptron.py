@@ -9,12 +9,12 @@ from layerloom.errors import Refusal
 from layerloom.gui.document import Document
 from layerloom.gui.lessons.controls import Choice, Player, Slider
 from layerloom.gui.lessons.part import Part, sample_design
-from layerloom.gui.lessons.practice import WASH, PracticePart, boundary, class_points
+from layerloom.gui.lessons.practice import PracticePart, boundary, class_points, wash
 from layerloom.gui.lessons.sheet import Sheet
 from layerloom.gui.plots.axis import Axis
 from layerloom.gui.plots.colours import Scale
 from layerloom.gui.plots.heat_map import HeatMap
-from layerloom.gui.plots.marks import Bars, Image, Line, Mark, Points, Text
+from layerloom.gui.plots.marks import Bars, Line, Mark, Points, Text
 from layerloom.gui.plots.neurons import NeuronDiagram
 from layerloom.gui.plots.plot import Plot
 from layerloom.gui.widgets import button, label
@@ -25,7 +25,8 @@ from layerloom.lessons.table_perceptron import EPOCHS, Outcome, table_in, train_
 from layerloom.network.model import Network
 from layerloom.progress import Progress
 
-ROUNDS = 10
+MOST_EPOCHS = 10
+ANSWERS = ("0", "1")
 SQUARE = (-0.4, 1.4)
 RULE = (
     ("Sum", "w₁ × x₁ + w₂ × x₂ + b", ""),
@@ -62,8 +63,8 @@ class Gates(Part):
         x, y = (Axis(name, *SQUARE, style="whole") for name in ("x₁", "x₂"))
         self.plane = self.picture(Plot(x, y, "Its answers", square=True), 0, 0, rows=2)
         self.sheet = self.picture(Sheet(), 0, 1)
-        x, y = Axis("Round", 0.4, ROUNDS + 0.6, style="whole"), Axis("", 0, 4.4, style="whole")
-        self.mistakes = self.picture(Plot(x, y, "Mistakes"), 1, 1)
+        x, y = Axis("Epoch", 0.4, MOST_EPOCHS + 0.6, style="whole"), Axis("", 0, 4.4, style="whole")
+        self.mistakes = self.picture(Plot(x, y, "Mistakes in each epoch of four samples"), 1, 1)
         self.share_width(1, 1)
         self.share_height(1, 1)
 
@@ -77,15 +78,13 @@ class Gates(Part):
     def _advance(self) -> bool:
         self.learner.step()
         self._draw()
-        return not self.learner.settled and len(self.learner.mistakes) < ROUNDS
+        return not self.learner.settled and len(self.learner.mistakes) < MOST_EPOCHS
 
     def _draw(self) -> None:
         learner, weights = self.learner, np.array(self.learner.weights)
         side = np.linspace(*SQUARE, 300)
         sums = weights[0] * side + weights[1] * side[:, None] + weights[2]
-        marks: list[Mark] = [
-            Image(np.where(sums > 0, 0.5, -0.5), WASH, SQUARE, SQUARE, smooth=True)
-        ]
+        marks: list[Mark] = [wash(np.where(sums > 0, 1.0, 0.0), SQUARE, ANSWERS)]
         if learner.moves:
             move = learner.moves[-1]
             self._write(move)
@@ -96,28 +95,30 @@ class Gates(Part):
         else:
             self.sheet.write(
                 "The rule",
-                "At first w₁, w₂ and b are 0, so it answers 0 to all.",
+                f"The rate is {learner.rate:g}. At first w₁, w₂ and b are 0.",
                 RULE,
                 summed=False,
             )
         marks.append(boundary(weights, "text", "Where the sum is 0"))
         self.plane.draw([*marks, *_corners(learner.labels)])
-        rounds = len(learner.mistakes)
-        self.mistakes.draw([Bars(learner.mistakes, colour="fault", places=np.arange(rounds) + 1)])
+        epochs = len(learner.mistakes)
+        self.mistakes.draw([Bars(learner.mistakes, colour="fault", places=np.arange(epochs) + 1)])
 
         now = "w₁ = {}, w₂ = {} and b = {}".format(*map(figure, weights))
         if learner.settled:
             self.say(
-                f"Round {rounds} had no mistakes: it has learned {self.gate.value}, with {now}. "
+                f"Epoch {epochs} had no mistakes: it has learned {self.gate.value}, with {now}. "
                 "A point on the line has a sum of 0, so its answer is 0.",
                 "good",
             )
         elif learner.going_in_circles:
             self.say(
-                "The weights are back where an earlier round began, so this will go on for ever. "
+                "The weights are back where an earlier epoch began, so this will go on for ever. "
                 "No straight line can do it: see the next tab.",
                 "fault",
             )
+        elif weights[:2].any() and sums.min() * sums.max() > 0:
+            self.say(f"Now {now}. The line lies outside the picture.")
         else:
             self.say(f"Now {now}." if learner.moves else "Press Step to show it the first sample.")
 
@@ -138,12 +139,13 @@ class Gates(Part):
             working = f"{figure(before)} + {rate:g} × {figure(move.error)} × {x:g}"
             rows.append((name, working if move.error else "stays", figure(after)))
         number = (len(self.learner.moves) - 1) // len(CORNERS) + 1
-        heading = f"Round {number}, sample ({x1:g}, {x2:g}): {'wrong' if move.error else 'right'}"
+        heading = f"Epoch {number}, sample ({x1:g}, {x2:g}): {'wrong' if move.error else 'right'}"
         self.sheet.write(heading, "", rows, summed=False)
 
 
 class HiddenLayer(PracticePart):
     title = "A hidden layer"
+    classes = ANSWERS
     text = (
         "One line cannot do XOR, but two can. Each hidden unit draws a line of its own, and the "
         "output weighs up their verdicts. Nobody says what a hidden unit should answer, so the "

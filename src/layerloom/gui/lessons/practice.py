@@ -8,7 +8,6 @@ from layerloom.gui.document import Document
 from layerloom.gui.lessons.controls import Player
 from layerloom.gui.lessons.part import WAITING, Part
 from layerloom.gui.plots.axis import Axis
-from layerloom.gui.plots.colours import Scale
 from layerloom.gui.plots.marks import Image, Line, Mark, Points
 from layerloom.gui.plots.plot import Plot
 from layerloom.gui.widgets import Role
@@ -18,16 +17,20 @@ from layerloom.network.model import Network
 from layerloom.training.settings import Settings
 
 EPOCHS_PER_FRAME = 2
-WASH = Scale(-2.6, 2.6)
-"""For answers from −1 to 1. It keeps them pale, so that the points stand out."""
 
 
 def class_points(x: Array, y: Array, names: tuple[str, str], size: float) -> list[Mark]:
-    kinds = zip(names, ("negative", "positive"), strict=True)
+    """Classes have the colours that they have in the editor."""
     return [
-        Points(x[y == number, 0], x[y == number, 1], name, ink, size=size)
-        for number, (name, ink) in enumerate(kinds)
+        Points(x[y == number, 0], x[y == number, 1], name, number, size=size)
+        for number, name in enumerate(names)
     ]
+
+
+def wash(second: Array, square: tuple[float, float], names: tuple[str, str]) -> Image:
+    """The answers all over a square, from the probability of the second class."""
+    chances = np.stack([1 - second, second], axis=-1)
+    return Image(chances, x=square, y=square, smooth=True, classes=names)
 
 
 def boundary(weights: Array, ink: int | str, name: str = "", dashed: bool = False) -> Line:
@@ -40,6 +43,8 @@ def boundary(weights: Array, ink: int | str, name: str = "", dashed: bool = Fals
 
 
 class PracticePart(Part):
+    classes = ("A", "B")
+
     def __init__(self, document: Document, settings: Settings, inside: Plot) -> None:
         super().__init__(document)
         self.settings = settings
@@ -60,7 +65,7 @@ class PracticePart(Part):
 
     def dots(self, points: Samples) -> list[Mark]:
         assert points.y is not None
-        return class_points(points.x, points.y, ("A", "B"), size=6)
+        return class_points(points.x, points.y, self.classes, size=6)
 
     def show_units(self, practice: Practice) -> list[Mark]:
         """Draw the hidden units in `inside`, and return their marks for the plane."""
@@ -84,8 +89,11 @@ class PracticePart(Part):
 
     def _draw(self, practice: Practice) -> None:
         self.practice, square = practice, self._square
-        wash = Image(2 * practice.surface - 1, WASH, square, square, smooth=True)
-        marks = [wash, *self._dots, *self.show_units(practice)]
+        marks = [
+            wash(practice.surface, square, self.classes),
+            *self._dots,
+            *self.show_units(practice),
+        ]
         self.plane.draw(marks, Axis("x₁", *square), Axis("x₂", *square))
         epochs, losses = (practice.snapshot.history.column(name) for name in ("epoch", "loss"))
         self.losses.draw([Line(epochs, losses, colour="accent")])
