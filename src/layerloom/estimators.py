@@ -164,7 +164,7 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):  # type: ignore[mis
     """
 
     def fit(self, X: Any, y: Any) -> Self:
-        vars(self).pop("weights_", None)  # If this fit fails, the last one must not answer.
+        self.__dict__.pop("weights_", None)  # If this fit fails, the last one must not answer.
         x, y = validate_data(self, X, y, allow_nd=True, dtype=_KEPT_TYPES)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -186,7 +186,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         checks = {"allow_nd": True, "dtype": _KEPT_TYPES, "multi_output": True, "y_numeric": True}
-        vars(self).pop("weights_", None)  # If this fit fails, the last one must not answer.
+        self.__dict__.pop("weights_", None)  # If this fit fails, the last one must not answer.
         x, y = validate_data(self, X, y, **checks)
         self._target_shape: Shape = y.shape[1:]
         targets = y.astype(FLOAT).reshape(len(y), -1)

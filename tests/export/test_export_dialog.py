@@ -10,7 +10,7 @@ from layerloom.data.load import load
 from layerloom.data.recipe import Recipe
 from layerloom.export.weights import write_arrays
 from layerloom.gui.export.dialog import CHOICES, ExportDialog, starting_folder
-from layerloom.gui.export.weights import import_weights, save_layer_csv
+from layerloom.gui.export.weights import import_weights
 from layerloom.gui.preferences import preferences
 from layerloom.gui.runs.control import TrainingControl
 from layerloom.layers import Dense, Input, Output
@@ -75,8 +75,9 @@ def test_the_selected_layer_is_offered(document, qtbot):
     qtbot.addWidget(parent)
     document.show(run)
     document.select(tuple(node.id for node in run.design.network.nodes if node.name == "dense_2"))
-    save_layer_csv(document, parent)
-    dialog = parent.findChild(ExportDialog)
+    dialog = ExportDialog(document, parent)
+    dialog.choose("layer")
+    dialog.open()
     assert (dialog.kind, dialog.layer.currentText()) == ("layer", "dense_2")
     assert "dense_1 unit 1" in dialog.lines.toPlainText()
 

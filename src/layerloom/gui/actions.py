@@ -48,7 +48,6 @@ class Actions(QObject):
         self.import_weights = self._add(menu, "&Import weights…", self._import_weights)
         menu.addSeparator()
         self.export = self._add(menu, "&Export model…", self._export, "Ctrl+E", "export")
-        self.export_layer = self._add(menu, "Export &layer as CSV…", self._export_layer)
         self.export_diagram = self._add(menu, "Export dia&gram…", self._export_diagram)
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
@@ -110,8 +109,7 @@ class Actions(QObject):
             action.setEnabled(bool(what))
             action.setText(f"{verb} {what[:1].lower()}{what[1:]}".strip().replace("&", "&&"))
             action.setToolTip(verb)
-        for action in (self.export, self.export_layer):
-            action.setEnabled(document.shown is not None)
+        self.export.setEnabled(document.shown is not None)
         for action in (self.export_diagram, self.import_weights, self.summary):
             action.setEnabled(bool(document.network.nodes))
 
@@ -135,11 +133,6 @@ class Actions(QObject):
         from layerloom.gui.export.dialog import ExportDialog
 
         _open(ExportDialog(self._document, self._window))
-
-    def _export_layer(self) -> None:
-        from layerloom.gui.export.weights import save_layer_csv
-
-        save_layer_csv(self._document, self._window)
 
     def _import_weights(self) -> None:
         from layerloom.gui.export.weights import import_weights

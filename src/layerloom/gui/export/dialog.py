@@ -47,7 +47,7 @@ def starting_folder(document: Document) -> str:
 class ExportDialog(QDialog):
     """It is about the shown run, as that stands when the user saves."""
 
-    def __init__(self, document: Document, parent: QWidget | None = None, kind: str = "") -> None:
+    def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         assert document.shown
         self._document, self._run = document, document.shown
@@ -72,7 +72,7 @@ class ExportDialog(QDialog):
         self.save_button = button("Save as…", self._ask_where, primary=True)
         self._lay_out()
 
-        self.choose(kind or str(preferences().value("export/format", "onnx")))
+        self.choose(str(preferences().value("export/format", "onnx")))
         self._choices.idClicked.connect(self._show_choice)
         self.layer.currentIndexChanged.connect(self._show_choice)
         self.finished.connect(self._cancel)

@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from layerloom.export.weights import load_weights
 from layerloom.gui.document import Document
-from layerloom.gui.export.dialog import LAYER, ExportDialog, starting_folder
+from layerloom.gui.export.dialog import starting_folder
 from layerloom.training.records import Weights
 
 if TYPE_CHECKING:
@@ -33,10 +32,3 @@ def import_weights(document: Document, training: "TrainingControl", parent: QWid
             training.use_weights(weights)
 
     document.jobs.start("Reading weights", lambda _: load_weights(Path(file), graph), done)
-
-
-def save_layer_csv(document: Document, parent: QWidget) -> None:
-    """Open the export dialog on the layer that is selected."""
-    dialog = ExportDialog(document, parent, LAYER)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.open()
