@@ -6,7 +6,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from layerloom.errors import Cancelled, Refusal
-from layerloom.export.spreadsheet import defused, save_columns, save_rows
+from layerloom.export.spreadsheet import defused, save_columns
 
 
 def read(path):
@@ -26,9 +26,8 @@ def test_other_text_is_left_alone(text):
 
 def test_a_workbook_holds_text_as_text(tmp_path):
     path = tmp_path / "out.xlsx"
-    save_rows(
-        path, ["=name", "n"], [["=1+1", 2.5], ["02100", np.float64("nan")], ["{=A1}", np.int64(3)]]
-    )
+    numbers = [2.5, np.float64("nan"), np.int64(3)]
+    save_columns(path, ["=name", "n"], [["=1+1", "02100", "{=A1}"], numbers])
     cells = (
         CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
     )

@@ -9,7 +9,6 @@ import pytest
 import xlsxwriter
 
 from layerloom.data.reading import Reading
-from layerloom.data.table import Table
 from layerloom.data.tables import workbook
 from layerloom.errors import Refusal
 from tests.tables.helpers import contents, read
@@ -123,9 +122,5 @@ def test_arff(tmp_path):
 
 
 def test_arrays(tmp_path):
-    days = np.array(["2024-02-13", "NaT"], "datetime64[D]")
-    table = Table.from_arrays({"x": np.array([1.5, np.nan]), "day": days, "c": ["b", "a"]})
-    assert contents(table) == {"x": [1.5, None], "day": ["2024-02-13", None], "c": ["b", "a"]}
-    assert table["c"].histogram().labels == ["a", "b"]
     np.savez(tmp_path / "t.npz", x=np.eye(2), y=[3, 4])
     assert contents(read(tmp_path / "t.npz")) == {"x_1": [1, 0], "x_2": [0, 1], "y": [3, 4]}

@@ -241,8 +241,7 @@ def test_a_time_order_is_found_only_if_it_matters():
 
 def test_a_hundred_thousand_levels_do_not_explode():
     shops = np.char.add("s", (np.arange(210_000) % 100_000).astype(str))
-    table = load.Table.from_arrays(noise(210_000) | {"shop": shops})
-    data = load.prepare(table, Recipe(targets=("y",)))
+    data = dataset(noise(210_000) | {"shop": shops}, "y")
     assert data.roles["shop"] == "input" and data.samples.x.shape[1] < 200
 
 

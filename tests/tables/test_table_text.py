@@ -325,9 +325,11 @@ def test_the_fingerprint_follows_the_contents_only(tmp_path):
         ("Max,,2.5\n", 1),
     ],
 )
-def test_a_summary_below_named_rows_is_not_data(foot, kept):
+@pytest.mark.parametrize("margin", ["", ",,"])
+def test_a_summary_below_named_rows_is_not_data(foot, kept, margin):
     rows = "".join(f"S-{n},{('red', 'blue')[n % 2]},{n}.5\n" for n in range(8))
-    assert len(pasted(f"sample,colour,mass\n{rows}{foot}")) == 8 + kept
+    lines = f"sample,colour,mass\n{rows}{foot}".splitlines()
+    assert len(pasted("\n".join(margin + line for line in lines))) == 8 + kept
 
 
 @pytest.mark.parametrize("decimal", ".,")

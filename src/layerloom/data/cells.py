@@ -1,11 +1,10 @@
 """One column's cells as a file holds them, before anything is made of them."""
 
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, compress, count
+from itertools import compress
 
 import numpy as np
 
@@ -14,9 +13,21 @@ from layerloom.engine.ops import Array
 _UNSEEN = str.maketrans("\u00a0\u202f", "  ", "\0\u200b\ufeff\u00ad")
 
 
-def _numbering() -> defaultdict[str, int]:
-    """Gives each new key the next number."""
-    return defaultdict(count().__next__)
+def _hashes(words: Iterable[str]) -> Array:
+    return np.fromiter(map(hash, words), np.int64)
+
+
+def _numbered(hashes: Array) -> tuple[Array, Array]:
+    """Which words come for the first time, and each word's place among those.
+
+    Sorting 64-bit hashes finds equal words much faster than a dictionary of millions does.
+    """
+    distinct, group = np.unique(hashes, return_inverse=True)
+    first = np.full(len(distinct), len(hashes))
+    np.minimum.at(first, group, np.arange(len(hashes)))
+    is_first = np.zeros(len(hashes), bool)
+    is_first[first] = True
+    return is_first, (np.cumsum(is_first, dtype=np.int32) - 1)[first][group]
 
 
 def tidy(text: str) -> str:
@@ -34,17 +45,26 @@ class Cells:
     """Places in `words`, -1 where the cell is a number. None if all cells are numbers."""
     words: tuple[str, ...] = ()
     """Distinct texts without their outer spaces. An empty cell is the word ""."""
+    hashes: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    """Of the words. NumPy searches these far faster than Python would a million words."""
+
+    def __post_init__(self) -> None:
+        if len(self.hashes) != len(self.words):
+            object.__setattr__(self, "hashes", _hashes(self.words))
 
     @staticmethod
     def of_texts(texts: Iterable[str]) -> "Cells":
-        places = _numbering()
-        codes = np.fromiter(map(places.__getitem__, texts), np.int32)
-        whole = "".join(places)
-        words = tuple(map(str.strip if whole.isascii() and "\0" not in whole else tidy, places))
-        if words != tuple(places):
-            places = _numbering()
-            codes = np.fromiter(map(places.__getitem__, words), np.int32)[codes]
-        return Cells(None, codes, tuple(places))
+        texts = list(texts)
+        hashes = _hashes(texts)
+        is_first, codes = _numbered(hashes)
+        written = tuple(compress(texts, is_first.tolist()))
+        whole = "".join(written)
+        words = tuple(map(str.strip if whole.isascii() and "\0" not in whole else tidy, written))
+        if words != written:
+            hashes = _hashes(words)
+            is_first, places = _numbered(hashes)
+            codes, words = places[codes], tuple(compress(words, is_first.tolist()))
+        return Cells(None, codes, words, hashes[is_first])
 
     @staticmethod
     def of_numbers(values: Array) -> "Cells":
@@ -70,7 +90,9 @@ class Cells:
         codes = np.full(len(numbers), -1, np.int32)
         assert words.codes is not None
         codes[odd] = words.codes
-        return Cells(None if odd.all() else np.where(odd, np.nan, numbers), codes, words.words)
+        return replace(
+            words, numbers=None if odd.all() else np.where(odd, np.nan, numbers), codes=codes
+        )
 
     def __len__(self) -> int:
         held = self.codes if self.numbers is None else self.numbers
@@ -83,6 +105,10 @@ class Cells:
             return np.zeros(0, np.int64)
         return np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]
 
+    def among(self, words: Iterable[str]) -> Array:
+        """Which of its words are among these."""
+        return np.isin(self.hashes, _hashes(words))
+
     def take(self, rows: Array) -> "Cells":
         numbers = None if self.numbers is None else self.numbers[rows]
         if self.codes is None:
@@ -91,7 +117,9 @@ class Cells:
         used = np.bincount(codes + 1, minlength=len(self.words) + 1)[1:] > 0
         renumbered = np.append(np.cumsum(used) - 1, -1).astype(np.int32)
         words = tuple(compress(self.words, used.tolist()))
-        return Cells(numbers, renumbered[codes], words) if words else Cells(numbers)
+        return (
+            Cells(numbers, renumbered[codes], words, self.hashes[used]) if words else Cells(numbers)
+        )
 
 
 def joined(parts: Sequence[Cells]) -> Cells:
@@ -103,18 +131,16 @@ def joined(parts: Sequence[Cells]) -> Cells:
         numbers = np.concatenate(
             [np.full(len(part), np.nan) if part.numbers is None else part.numbers for part in parts]
         )
-    words = np.fromiter(chain.from_iterable(part.words for part in parts), object)
-    if not len(words):
+    if not any(part.words for part in parts):
         return Cells(numbers)
-    # Sorting 64-bit hashes finds equal words much faster than a dictionary of millions does.
-    hashes = np.fromiter(map(hash, words), np.int64, len(words))
-    _, first, group = np.unique(hashes, return_index=True, return_inverse=True)
-    is_first = np.zeros(len(words), bool)
-    is_first[first] = True
-    places = np.append((np.cumsum(is_first) - 1)[first][group], -1).astype(np.int32)
+    hashes = np.concatenate([part.hashes for part in parts])
+    is_first, places = _numbered(hashes)
+    places = np.append(places, np.int32(-1))
+    words: list[str] = []
     codes, start = [], 0
     for part in parts:
         own = np.full(len(part), -1) if part.codes is None else part.codes
         codes.append(places[np.where(own < 0, -1, own + start)])
+        words += compress(part.words, is_first[start : start + len(part.words)].tolist())
         start += len(part.words)
-    return Cells(numbers, np.concatenate(codes), tuple(words[is_first].tolist()))
+    return Cells(numbers, np.concatenate(codes), tuple(words), hashes[is_first])

@@ -46,6 +46,8 @@ class InputColumn(Frozen):
     """The range of a number or a date in the training rows."""
     commonest: str | None = None
     """A category's commonest level in the training rows, or "" if it is most often missing."""
+    respelt: tuple[tuple[str, str], ...] = ()
+    """Rarer spellings in the training file, each with its level. ONNX exports need them."""
     missing_codes: tuple[float, ...] = ()
     """Numbers that count as missing, such as -999. They become NaN before anything else."""
     anchor: Anchor | None = None

@@ -26,6 +26,7 @@ from layerloom.progress import Progress, quietly
 
 FAR = 0.5
 """A value is far outside training's range if it is beyond it by this share of the range."""
+MOST_NOTES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,9 +158,9 @@ def rows_of_grid(
     if targets and all(one.name in columns for one in targets):
         answers = [columns[one.name].raw(rows) for one in targets]
         truth = answers[0] if isinstance(encoder.target, Classes) else np.stack(answers, axis=-1)
+    notes += _unseen([(columns[one.name], wanted[one.name]) for one in inputs.columns])
     far = {}
     for one in inputs.columns:
-        notes += _unseen(one, columns[one.name], wanted[one.name])
         if (marks := _far(one, columns[one.name], inputs.window)[rows]).any():
             far[one.name] = marks
     new = replace(new, truth=truth, far=far)
@@ -169,11 +170,18 @@ def rows_of_grid(
     return replace(new, notes=tuple(notes))
 
 
-def _unseen(trained: InputColumn, column: Column, expected: Expected) -> list[str]:
-    known = set(expected.levels)
-    if not (unseen := [level for level in column.levels if level not in known]):
-        return []
-    return [f"In {quoted(trained.name)}, the model does not know {listed(unseen, last='or')}."]
+def _unseen(columns: list[tuple[Column, Expected]]) -> list[str]:
+    found = {}
+    for column, expected in columns:
+        known = set(expected.levels)
+        if unseen := [level for level in column.levels if level not in known]:
+            found[expected.name] = unseen
+    if len(found) > MOST_NOTES:
+        return [f"{listed(list(found))} hold categories that the model does not know."]
+    return [
+        f"In {quoted(name)}, the model does not know {listed(unseen, last='or')}."
+        for name, unseen in found.items()
+    ]
 
 
 def _far(trained: InputColumn, column: Column, window: int) -> Array:

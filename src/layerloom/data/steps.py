@@ -64,7 +64,7 @@ class Bin(Frozen):
         shares *= 2 / np.diff(edges, axis=0)
         shares -= 1
         shares[:, np.isnan(values)] = 0
-        return np.moveaxis(shares.clip(-1, 1, out=shares), 0, -1)
+        return np.asarray(np.moveaxis(shares.clip(-1, 1, out=shares), 0, -1))
 
 
 class Cycle(Frozen):

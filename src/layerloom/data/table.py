@@ -159,13 +159,6 @@ class Table:
     test: Grid | None = None
     """A separate test file. It has no say in the columns' kinds."""
 
-    @staticmethod
-    def from_arrays(arrays: Mapping[str, Array]) -> "Table":
-        """Columns of numbers, strings or dates, understood just as a file's would be."""
-        from layerloom.data.tables.read import table_of_arrays
-
-        return table_of_arrays(arrays)
-
     def __len__(self) -> int:
         return len(self.columns[0])
 

@@ -1,7 +1,7 @@
 """Writing a table as CSV or xlsx, so that no text in it becomes a formula."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TextIO
 
@@ -44,10 +44,6 @@ def save_columns(
         else:
             with draft.open("w", encoding="utf-8", newline="") as file:
                 write_csv(file, names, columns, progress)
-
-
-def save_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    save_columns(path, names, list(zip(*rows, strict=True)))
 
 
 def write_csv(

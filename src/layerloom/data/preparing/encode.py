@@ -74,6 +74,7 @@ def _fit_column(column: Column, examples: Examples, train: Array, room: int) -> 
             name=column.name,
             kind="category",
             steps=fit_steps.category_steps(levels, counts, room),
+            respelt=tuple(column.respelt.items()),
             commonest=levels[counts.argmax()],
             missing_words=words,
         )

@@ -33,10 +33,11 @@ def find_leaks(
     # Shuffled, so that rows with equal values do not line up by the file's order.
     rows = np.random.default_rng(0).choice(rows, min(len(rows), ROWS_TO_JUDGE), replace=False)
     answers = target.values[rows]
+    _, places, counts = np.unique(answers, return_inverse=True, return_counts=True)
     numbers = []
     for done, column in enumerate(inputs):
         progress(done / len(inputs), "Checking the data")
-        if _gives_away(column, rows, answers, classes):
+        if _gives_away(column, rows, places, counts, classes):
             yield _finding([column.name], target, recipe)
         elif column.kind == "number":
             numbers.append(column)
@@ -66,23 +67,25 @@ def _finding(names: list[str], target: Column, recipe: Recipe) -> Finding:
     )
 
 
-def _gives_away(column: Column, rows: Array, answers: Array, classes: bool) -> bool:
-    """Whether rows that are neighbours in this column nearly always share their answer."""
+def _gives_away(column: Column, rows: Array, places: Array, counts: Array, classes: bool) -> bool:
+    """Whether rows that are neighbours in this column nearly always share their answer.
+
+    `places` numbers each row's answer, in order of size, and `counts` tallies those.
+    """
     values = column.values[rows]
-    order = np.argsort(values, kind="stable")
-    values, answers = values[order], answers[order]
+    order = np.argsort(values)
+    values, places = values[order], places[order]
     pairs = np.ones(len(rows) - 1, bool) if column.is_numeric else values[1:] == values[:-1]
     if pairs.mean() < 0.5:
         return False
-    distinct, places, counts = np.unique(answers, return_inverse=True, return_counts=True)
     if not classes:
         # Ranks keep a few huge answers from deciding the matter.
         ranks = (np.cumsum(counts) - counts / 2)[places]
         return bool(np.mean(np.diff(ranks)[pairs] ** 2) < UNEXPLAINED_ALONE * 2 * ranks.var())
     by_chance = pairs.sum() * (1 - np.sum((counts / len(rows)) ** 2))
-    borders = len(distinct) - 1 if column.is_numeric else 0
+    borders = len(counts) - 1 if column.is_numeric else 0
     changes = np.count_nonzero(np.diff(places)[pairs]) - borders
-    return bool(by_chance >= 4 * len(distinct) and changes <= UNEXPLAINED_CLASSES * by_chance)
+    return bool(by_chance >= 4 * len(counts) and changes <= UNEXPLAINED_CLASSES * by_chance)
 
 
 def _summands(values: Array, answers: Array) -> list[int]:

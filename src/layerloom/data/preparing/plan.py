@@ -45,7 +45,9 @@ def make_plan(table: Table, recipe: Recipe) -> Plan:
                 f"{settled.window} before it, and the latest rows are the test."
             )
             fix = recipe.changed(window=0)
-            findings.append(Finding("series", settled.targets, message, fix, "Use no window"))
+            findings.append(
+                Finding("series", settled.targets, message, fix, "Treat each row alone")
+            )
     return Plan(settled, roles, tuple(findings))
 
 

@@ -32,7 +32,7 @@ class Body:
         self, first: list[Row], rows: Iterator[Row], whole_block: Callable[[], Block | None]
     ) -> Iterator[Block]:
         """`whole_block` may hand over the next rows ready cut, but never the last."""
-        size = max(200, CELLS_PER_PART // self._layout.width)
+        size = max(2 * MOST_FOOT_ROWS, CELLS_PER_PART // self._layout.width)
         part = first
         while len(following := list(islice(rows, size))) == size:
             yield from self._columns(part)
@@ -78,14 +78,19 @@ class Body:
 
     def _without_foot(self, part: list[Row]) -> list[Row]:
         """Drop a source, a remark or a row of totals from the table's end."""
-        end = len(part)
-        for at in range(len(part) - 1, max(0, len(part) - MOST_FOOT_ROWS), -1):
-            if not extent(part[at]):
+        # A sheet's table may start in a later column. The empty ones go to the back, for now.
+        used = (
+            at for at in range(self._layout.width) if any(any(row[at : at + 1]) for row in part)
+        )
+        margin = next(used, 0)
+        rows, end = [row[margin:] + row[:margin] for row in part], len(part)
+        for at in range(len(rows) - 1, max(0, len(rows) - MOST_FOOT_ROWS), -1):
+            if not extent(rows[at]):
                 continue
-            if not self._is_foot(part, at):
+            if not self._is_foot(rows, at):
                 break
             end = at
-        self._skipped += [row[0] for row in part[end:] if extent(row)]
+        self._skipped += [row[0] for row in rows[end:] if extent(row)]
         return part[:end]
 
     def _is_foot(self, part: list[Row], at: int) -> bool:

@@ -48,7 +48,7 @@ def guess_kind(name: str, cells: Cells, choice: ColumnChoice, decimal: DecimalMa
     parsed = {word: parse_number(word, decimal) for word in counts}
     odd = {word: count for word, count in counts.items() if math.isnan(parsed[word])}
     present = len(cells) - int(cells.counts.sum()) + sum(counts.values())
-    distinct = np.unique([*np.unique(plain), *(parsed[w] for w in counts if w not in odd)])
+    distinct = np.union1d(plain, [parsed[word] for word in counts if word not in odd])
 
     if not present:
         return "number" if _all_missing(cells.words) else "category"
@@ -136,7 +136,7 @@ def _as_words(cells: Cells) -> Cells:
     codes = np.zeros(len(cells), np.int32) if cells.codes is None else cells.codes.copy()
     codes[plain] = len(cells.words) + places
     assert words.codes is not None
-    return Cells(None, words.codes[codes], words.words)
+    return replace(words, codes=words.codes[codes])
 
 
 def _measured(name: str, kind: Kind, cells: Cells, values: Array, choice: ColumnChoice) -> Column:
@@ -162,9 +162,7 @@ def _dates(name: str, cells: Cells, choice: ColumnChoice, habits: Habits) -> Col
     of_words = parse_dates(words.words, order)
     for at in np.flatnonzero(np.isnan(of_words)):
         of_words[at] = date_of_number(parse_number(words.words[at], habits.decimal))
-    for word in choice.missing:
-        if word in words.words:
-            of_words[words.words.index(word)] = np.nan
+    of_words[words.among(choice.missing)] = np.nan
     values = of_words[words.codes]
     return replace(
         _measured(name, "date", cells, values, choice),
@@ -192,10 +190,10 @@ def _categories(
     words = _as_words(cells)
     missing = missing_among_categories(words.words, habits.missing)
     missing = (missing - set(choice.kept)) | {"", *choice.missing}
-    absent = np.fromiter(map(missing.__contains__, words.words), bool, len(words.words))
+    absent = words.among(missing)
     meant = {words.words[at]: int(words.counts[at]) for at in np.flatnonzero(absent)}
     meant.pop("", None)
-    levels = list(compress(words.words, (~absent).tolist()))
+    levels = list(compress(words.words, (~absent).tolist())) if absent.any() else words.words
     places = np.where(absent, -1, np.cumsum(~absent) - 1).astype(np.int32)
     respelt = {}
     if len(levels) <= MOST_TO_SORT:

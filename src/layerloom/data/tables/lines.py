@@ -18,7 +18,7 @@ Block = list[Array | list[str]]
 """Some rows, column by column: numbers, or the cells' texts."""
 
 LETTERS_PER_BLOCK = 1_000_000
-LEAST_LINES_PER_BLOCK = 500
+LEAST_LINES_PER_BLOCK = 1000
 LINES_HELD_BACK = 40
 """The last lines always go row by row, since they may be remarks."""
 
@@ -114,7 +114,10 @@ class Lines:
         kinds = [(f"c{at}", float if is_plain else object) for at, is_plain in enumerate(plain)]
         try:
             delimiter = None if separator == SPACES else separator
-            found = np.loadtxt(lines, kinds, None, delimiter, quotechar=quote, ndmin=1)
+            # Between the lines of a generator, unlike those of a list, the window gets its turn.
+            found = np.loadtxt(
+                (line for line in lines), kinds, None, delimiter, quotechar=quote, ndmin=1
+            )
         except ValueError:
             return None
         if len(found) != len(lines):

@@ -13,9 +13,10 @@ from layerloom.data.table import Column, Table
 from layerloom.data.tables.formats import read_file, read_pasted
 from layerloom.data.tables.grid import Grid, Request
 from layerloom.data.tables.kinds import Habits, guess_kind, read_column
-from layerloom.engine.ops import Array
-from layerloom.errors import Refusal
 from layerloom.progress import Progress, quietly
+
+WORDS_AT_ONCE = 5000
+"""While one call joins words, the window cannot run."""
 
 
 def kept_as_text(recipe: Recipe) -> frozenset[str]:
@@ -36,13 +37,6 @@ def read_table(recipe: Recipe, progress: Progress = quietly) -> Table:
     request = Request(as_text=texts, trained=table.reading, layouts=(tuple(table.names),))
     test = read_file(sample_file(recipe.test_path), request, progress)
     return replace(table, test=test, fingerprint=table.fingerprint + _fingerprint(test))
-
-
-def table_of_arrays(arrays: Mapping[str, Array]) -> Table:
-    columns = {name: Cells.of_array(np.asarray(values)) for name, values in arrays.items()}
-    if len(set(map(len, columns.values()))) != 1:
-        raise Refusal("A table needs one or more columns, all of the same length.")
-    return table_of_grid(Grid(columns), Recipe())
 
 
 def with_choices(table: Table, recipe: Recipe, progress: Progress = quietly) -> Table:
@@ -136,7 +130,10 @@ def _fingerprint(grid: Grid) -> str:
     """Of the cells, so a file that is moved, or saved again unchanged, keeps it."""
     digest = hashlib.sha256()
     for name, cells in grid.columns.items():
-        digest.update("\0".join((name, *cells.words)).encode(errors="replace"))
+        digest.update(name.encode(errors="replace"))
+        for start in range(0, len(cells.words), WORDS_AT_ONCE):
+            some = cells.words[start : start + WORDS_AT_ONCE]
+            digest.update("\0".join(("", *some)).encode(errors="replace"))
         for held in (cells.numbers, cells.codes):
             if held is not None:
                 digest.update(np.ascontiguousarray(held).data)

@@ -69,7 +69,7 @@ def read_workbook(data: bytes, request: Request, progress: Progress) -> Grid:
         lambda done: progress(0.5 + done / cells / 2, "Reading the sheet"),
     )
     notes = grid.notes
-    if len(shown) > 1 and not chosen.sheet:
+    if len(shown) > 1 and not chosen.sheet and name != request.trained.sheet:
         notes = (f"Read the sheet {quoted(name)}, out of {listed(sheets)}.", *notes)
     return replace(grid, sheets=tuple(sheets), notes=notes, doubtful_number=doubtful)
 

@@ -92,7 +92,9 @@ class Files(QWidget):
 
     def _ask_to_save(self) -> None:
         name = f"{Path(self._name).stem}-predictions".replace(".", "-")
-        if path := ask_to_save(self, "Save predictions", name, SPREADSHEETS):
+        from_workbook = self.predictions and self.predictions.new.table.sheets
+        kinds = dict(reversed(SPREADSHEETS.items())) if from_workbook else SPREADSHEETS
+        if path := ask_to_save(self, "Save predictions", name, kinds):
             self.save(path)
 
     def save(self, path: Path) -> None:

@@ -60,7 +60,7 @@ class Forecasting(QWidget):
         self.steps.setAccessibleName("Steps ahead")
         self.steps.valueChanged.connect(self._forecast)
         self.source, self.pending = (
-            label("from the end of the training data", "muted"),
+            label("from the end of your data", "muted"),
             Pending(document),
         )
         self.source.setMinimumWidth(40)

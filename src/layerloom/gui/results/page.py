@@ -133,6 +133,6 @@ class ResultsPage(RunPage):
 
 def _study(run: Run, loaded: Dataset | None, other: Path | None, progress: Progress) -> Study:
     # scikit-learn takes a second to load, so the charts' code is loaded here on the job's thread.
-    for module in ("export.report", "analysis.cross_validation"):
+    for module in ("export.report", "analysis.cross_validation", "gui.results.details"):
         import_module(f"layerloom.{module}")
     return study(run, loaded, other, progress)
