@@ -88,7 +88,7 @@ def test_plots_save_in_each_format(kind, tab, text, trained, opened, settle, tmp
     assert text in (tmp_path / "plot.csv").read_text(encoding="utf-8")
 
 
-def test_a_wide_form_grows_as_it_is_scrolled(trained, opened, settle, tmp_path):
+def test_a_wide_form_grows_as_it_is_scrolled(trained, opened, settle, tmp_path, qtbot):
     random, path = np.random.default_rng(0), tmp_path / "wide.csv"
     save_columns(path, [f"c{n}" for n in range(121)], random.random((121, 40)).round(2))
     dataset = load(Recipe(path=str(path), targets=("c120",)))
@@ -97,8 +97,12 @@ def test_a_wide_form_grows_as_it_is_scrolled(trained, opened, settle, tmp_path):
     page = opened(PredictPage, replace(trained("numbers"), run=run, dataset=dataset))
     row = page.tabs.open("Type a row")
     assert "c119" not in row.fields and float(row.answer.answer.text())
-    row.scroll_bar.setValue(row.scroll_bar.maximum())
-    assert len(row.fields) == 120
+
+    def scrolled_to_the_last():
+        row.scroll_bar.setValue(row.scroll_bar.maximum())
+        assert len(row.fields) == 120
+
+    qtbot.waitUntil(scrolled_to_the_last)
 
 
 def test_a_cell_opens_the_rows_behind_it(trained, opened, qtbot):

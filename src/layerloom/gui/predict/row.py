@@ -34,7 +34,7 @@ from layerloom.gui.widgets import button, card, label, tooltip
 from layerloom.project.model import Run
 
 NOTCHES = 200
-FIELDS_AT_ONCE = 80
+FIELDS_AT_ONCE, FIELDS_AT_FIRST = 16, 80
 """A wide table's form grows as it is scrolled, since thousands of fields would be slow."""
 
 
@@ -192,6 +192,8 @@ class TypedRow(QWidget):
             name.setToolTip(tooltip(column.name))
             self._form.addWidget(name, len(self.fields), 0)
             self._form.addWidget(field, len(self.fields), 1)
+        if len(self.fields) < min(FIELDS_AT_FIRST, len(self._columns)):
+            QTimer.singleShot(10, self, self._add_fields)
 
     def _grow_if_needed(self, position: int) -> None:
         if position + self.scroll_bar.pageStep() >= self.scroll_bar.maximum():
