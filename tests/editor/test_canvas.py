@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QColor, QImage, QWheelEvent
+from PySide6.QtGui import QColor, QDragEnterEvent, QImage, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from layerloom.gui.editor.layer_list import LAYERS_TYPE
@@ -33,7 +33,11 @@ def test_two_dense_layers_are_dropped_wired_and_resized(desk, document):
     desk.drop("Dense", desk.blank())
     assert "Drag a wire" in desk.face("dense_2").fault
     desk.drag(desk.way_out("dense_1"), desk.way_in("dense_2"))
+    assert "leads nowhere" in desk.face("dense_2").hint
+    assert desk.editor.total.text() == "dense_2 leads nowhere, so it is not trained"
+    assert not desk.canvas.callout.isVisible()
     desk.drag(desk.way_out("dense_2"), desk.centre("output"))
+    assert not desk.face("dense_2").hint
     assert trunk(document.network) == ["input", "dense_1", "dense_2", "output"]
     desk.double_click(desk.centre("dense_1"))
     desk.type("10\n")
@@ -236,3 +240,13 @@ def test_a_hidden_editor_does_nothing_until_it_is_shown(desk):
     desk.show()
     assert len(desk.scene.nodes) == 3
     assert desk.editor.commands.by_name["tidy"].isEnabled()
+
+
+def test_the_bubble_makes_way_for_a_dragged_layer(desk):
+    desk.load(Conv2D(), shape=(8, 8, 1))
+    callout, data = desk.canvas.callout, QMimeData()
+    assert callout.isVisible() and callout.acceptDrops()
+    data.setData(LAYERS_TYPE, b"{}")
+    given = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, NO_KEYS)
+    QApplication.sendEvent(callout, QDragEnterEvent(QPointF(20, 20), *given))
+    assert not callout.isVisible()

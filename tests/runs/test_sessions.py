@@ -7,6 +7,7 @@ import pytest
 from layerloom.errors import Refusal
 from layerloom.network.blocks import group
 from layerloom.network.build import Built
+from layerloom.network.edits import delete
 from layerloom.network.model import Network
 from layerloom.network.templates import fitted
 from layerloom.project import runs
@@ -194,6 +195,8 @@ def test_differences_name_only_what_differs(design):
     other = with_layer(design.changed(network=moved), "dense_1", units=3)
     other = other.changed(settings=design.settings.changed(optimiser="sgd"))
     assert not same_layers(design.network, other.network)
+    without = design.changed(network=delete(design.network, [design.network.nodes[2].id]))
+    assert differences([without, design]) == {"dropout_1": ["–", "Dropout"]}
     ignoring = design.changed(recipe=design.recipe.with_role("soil", "ignored"))
     assert differences([design, ignoring]) == {"column “soil”": ["–", "ignored"]}
     assert differences([design, other]) == {

@@ -42,6 +42,14 @@ def fed_by(network: Network, node_id: str) -> list[Port]:
     return [port for port, source in wires(network).items() if source == node_id]
 
 
+def dead_ends(network: Network) -> list[str]:
+    """The layers that feed nothing, though the exit has a wire and so reports no fault."""
+    if any(None in node.inputs for node in network.nodes if is_exit(node)):
+        return []
+    sources = set(wires(network).values())
+    return [node.id for node in network.nodes if node.id not in sources and not is_end(node)]
+
+
 def in_order(network: Network) -> list[Node]:
     """Each node after its sources. Only a damaged file can hold a loop, which has no order."""
     nodes = {node.id: node for node in network.nodes}

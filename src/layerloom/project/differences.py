@@ -1,6 +1,6 @@
 """What differs between two designs."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from pathlib import PurePath
 
@@ -62,7 +62,9 @@ def _essence(network: Network) -> list[object]:
 
 def differences(designs: list[Design]) -> dict[str, list[str]]:
     """For each thing on which the designs disagree, its value in each of them, in words."""
-    described = [dict(_describe(design)) for design in designs]
+    layers = [{topic for topic, _ in _layers(design.network, "")} for design in designs]
+    rare = {topic for each in layers for topic in each if not all(topic in one for one in layers)}
+    described = [dict(_describe(design, rare)) for design in designs]
     table = {}
     for topic in dict.fromkeys(topic for each in described for topic in each):
         values = [each.get(topic) for each in described]
@@ -74,8 +76,8 @@ def differences(designs: list[Design]) -> dict[str, list[str]]:
     return table
 
 
-def _describe(design: Design) -> Iterator[tuple[str, object]]:
-    yield from _layers(design.network, "")
+def _describe(design: Design, rare: Collection[str]) -> Iterator[tuple[str, object]]:
+    yield from _layers(design.network, "", rare)
     yield from _fields(design.settings, "")
     if recipe := design.recipe:
         yield from _fields(recipe, "data ", skip=("reading", "columns"))
@@ -85,15 +87,26 @@ def _describe(design: Design) -> Iterator[tuple[str, object]]:
             yield f"column “{column.name}”", tuple(filter(None, said))
 
 
-def _layers(network: Network, prefix: str) -> Iterator[tuple[str, object]]:
-    names = {node.id: node.name for node in network.nodes}
+def _layers(
+    network: Network, prefix: str, rare: Collection[str] = ()
+) -> Iterator[tuple[str, object]]:
+    """Wires are followed back through the `rare` layers: inserting one is a single difference."""
+    nodes = {node.id: node for node in network.nodes}
+
+    def origin(source: str | None) -> str:
+        for _ in nodes:  # Not for ever: a saved network may hold a loop.
+            if not source or prefix + nodes[source].name not in rare or not nodes[source].inputs:
+                break
+            source = nodes[source].inputs[0]
+        return nodes[source].name if source else ""
+
     for node in network.nodes:
         name = prefix + node.name
         yield name, node.layer.title
-        yield f"{name}: wired to", tuple(names.get(source or "", "") for source in node.inputs)
+        yield f"{name}: wired to", tuple(map(origin, node.inputs))
         yield from _fields(node.layer, f"{name}: ", skip=("network",))
         if isinstance(node.layer, Block):
-            yield from _layers(node.layer.network, f"{name}.")
+            yield from _layers(node.layer.network, f"{name}.", rare)
 
 
 def _fields(

@@ -88,11 +88,14 @@ class Session:
         snapshot, checkpoints = self.trainer.snapshot(), tuple(self._checkpoints)
         return replace(self._run, snapshot=snapshot, state=None, checkpoints=checkpoints)
 
-    def record(self) -> Run:
-        """The run as it stands, to keep. An unfinished one can be resumed from it."""
+    def record(self, last: bool = False) -> Run:
+        """The run as it stands, to keep. An unfinished one can be resumed from it.
+
+        The `last` record takes over the trainer's arrays, so the session must train no more.
+        """
         if self.trainer.status != "unfinished":
             return self.glimpse()
-        now = self._checkpoint()
+        now = self.trainer.checkpoint(copy=False) if last else self._checkpoint()
         earlier = tuple(self._checkpoints)
         return replace(self._run, snapshot=now.snapshot, state=now.state, checkpoints=earlier)
 

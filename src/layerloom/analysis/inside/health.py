@@ -188,6 +188,8 @@ def overfitting(snapshot: Snapshot, settings: Settings, validation_rows: int = 0
     noise = max(0.05, 4 / validation_rows) if validation_rows else 0.2
     if not parted or score[-1] - held_out_score[-1] < noise:
         return ""
+    if not settings.keep_best and held_out_score[-1] >= held_out_score[best] - 0.01:
+        return ""  # It has only grown surer of itself, and answers as well as ever.
     cure = "add dropout, use fewer units, or get more rows."
     if settings.keep_best:
         return (

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QDragEnterEvent, QPainter, QPainterPath, QPain
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from layerloom.gui.editor import commands
+from layerloom.gui.editor.faces import DEAD_END
 from layerloom.gui.editor.layer_list import LAYERS_TYPE
 from layerloom.gui.style import mix
 from layerloom.gui.theme import theme
@@ -53,7 +54,7 @@ class Callout(QWidget):
             node_id
             for node_id, face in faces.items()
             if all(face.wired)
-            and (face.fault or face.hint)
+            and (face.fault or face.hint not in ("", DEAD_END))
             and (node_id, face.fault) not in self._dismissed
         ]
         selected = bench.selected_ids

@@ -18,8 +18,9 @@ from layerloom.gui.document import Document
 from layerloom.gui.editor.actions import EditorActions
 from layerloom.gui.editor.canvas import Canvas
 from layerloom.gui.editor.workbench import Workbench
-from layerloom.gui.widgets import label, tooltip
+from layerloom.gui.widgets import label, set_role, tooltip
 from layerloom.network.blocks import block_of
+from layerloom.network.wiring import dead_ends
 
 TOOLS = ("add", "group", "delete", "tidy", "zoom_out", "zoom_in", "fit")
 MOST_CRUMBS = 4
@@ -117,8 +118,12 @@ class Editor(QWidget):
             return
         level, built = self.bench.level, self.bench.document.built
         self.breadcrumb.refresh()
+        loose = [] if built.problem else dead_ends(level)
+        set_role(self.total, "warning" if loose else "muted")
         if not level.nodes or built.problem:
             self.total.setText("Not ready to train" * bool(level.nodes))
+        elif loose:
+            self.total.setText(f"{level.node(loose[0]).name} leads nowhere, so it is not trained")
         else:
             self.total.setText(
                 f"{sum(w.size for w in built.graph.weights.values()):,} weights in all"

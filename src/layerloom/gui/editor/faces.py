@@ -11,6 +11,7 @@ from layerloom.network.model import Block, Node
 from layerloom.network.wiring import is_end, is_exit
 
 UNWIRED = "Nothing is wired to its input. Drag a wire to it from a layer."
+DEAD_END = "It leads nowhere, so it will not be trained. Drag a wire from it towards the output."
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainterPathStroker
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
 
-from layerloom.gui.editor.faces import face_of
+from layerloom.gui.editor.faces import DEAD_END, face_of
 from layerloom.gui.editor.node_item import NodeItem
 from layerloom.gui.editor.wire_item import WireItem
 from layerloom.gui.theme import LIGHT, Colours
@@ -15,7 +15,7 @@ from layerloom.network.build import Report
 from layerloom.network.layout import HEIGHT, WIDTH, Point
 from layerloom.network.model import Network
 from layerloom.network.routing import Router, input_point, output_point
-from layerloom.network.wiring import Port, wires
+from layerloom.network.wiring import Port, dead_ends, wires
 
 
 class Scene(QGraphicsScene):
@@ -44,6 +44,7 @@ class Scene(QGraphicsScene):
             self.removeItem(self.nodes.pop(node_id))
         for port in self.wires.keys() - sources:
             self.removeItem(self.wires.pop(port))
+        hints = {**hints, **dict.fromkeys(dead_ends(level), DEAD_END)}
         for node in level.nodes:
             face = face_of(node, reports, hints)
             if node.id not in self.nodes:

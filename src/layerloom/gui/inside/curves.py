@@ -107,7 +107,9 @@ class CurvesPanel(Paper):
         # Accuracy and R² cannot share an axis, and nor can their losses.
         others = [r for r in others if isinstance(r.encoder.target, Classes) == classifies]
         batches = run.snapshot.history.batches
-        backdrop = Line(batches[:, 0], batches[:, 1], "Training batches", TRAINING, faint=True)
+        # At first it is the only curve, so it is bold while that is cheap to draw.
+        faint = len(run.snapshot.history.epochs) > 1 or len(batches) > 500
+        backdrop = Line(batches[:, 0], batches[:, 1], "Training batches", TRAINING, faint=faint)
         marks, self.loss.keys = _curves(run, others, "loss")
         same_loss = all(_loss_name(other) == _loss_name(run) for other in others)
         name = f"Loss ({_loss_name(run)})" if same_loss else "Loss"

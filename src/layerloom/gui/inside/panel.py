@@ -66,6 +66,7 @@ class InsidePanel(Paper):
         self.tabs.setExpanding(False)
         self.tabs.setAccessibleName("View")
         self.tabs.setStyleSheet("QTabBar::tab { padding-left: 7px; padding-right: 7px }")
+        self.tabs.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
         self.layer, self.choice, self.sample = QComboBox(), QComboBox(), QSpinBox()
         self.sample.setPrefix("No. ")
         self._header = header = Header()

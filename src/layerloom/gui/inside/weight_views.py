@@ -63,7 +63,8 @@ class WeightsView(View):
 
     def display(self, focus: Focus, result: Laid) -> None:
         laid, scale, (middles, shares) = result
-        name = "Weight" if focus.choice not in _roles(focus.part) else focus.choice.capitalize()
+        is_named = focus.choice in _roles(focus.part) and focus.choice != "table"
+        name = focus.choice.capitalize() if is_named else "Weight"
         if isinstance(laid, weights.Tiles):
             self._stack.setCurrentWidget(self.tiles)
             self._show_tiles(laid, scale)

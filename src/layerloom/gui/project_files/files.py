@@ -102,7 +102,9 @@ class ProjectFiles(QObject):
         if not (chosen := path or self.questions.project_to_open(self.folder)):
             return
         path = Path(chosen).absolute()
-        if not self.offer_recovery(path):
+        if path.suffix.lower() != SUFFIX:
+            self._loader.open(str(path))
+        elif not self.offer_recovery(path):
             work, done = partial(_read, path), partial(self._opened, path)
             self._document.jobs.start(f"Opening {path.name}", work, done, key="open")
 
@@ -231,7 +233,7 @@ class ProjectFiles(QObject):
         self._wait_for_saving()
         if not self.modified:
             return True
-        question = f"Save the changes to {self.title}?"
+        question = f"Save the changes to {self.title}?" if self.path else "Save this project?"
         if self._training.busy:
             question += " Training will stop; if you save, it can be resumed later."
         answer = self.questions.choose(question, ("Save", "Discard", "Cancel"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from time import monotonic
 from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -12,7 +13,7 @@ from layerloom.gui.document import Document
 from layerloom.gui.preferences import preferences
 from layerloom.gui.runs.commands import Commands
 from layerloom.gui.runs.scoring import Scoring
-from layerloom.gui.runs.worker import Stretch, Worker
+from layerloom.gui.runs.worker import WATCHING_SECONDS, Stretch, Worker
 from layerloom.project.model import Design, Run, next_name
 from layerloom.project.runs import before_the_trouble, imported, with_run
 from layerloom.project.starts import Start, choose_start, encoding_to_keep
@@ -22,7 +23,8 @@ from layerloom.training.records import Weights
 if TYPE_CHECKING:
     from layerloom.project.session import Session
 
-MILLISECONDS_PER_FRAME = 40
+MILLISECONDS_PER_FRAME, MILLISECONDS_AT_FULL_SPEED = 40, 100
+"""Each look takes time from training, unless that is slowed for watching anyway."""
 
 
 def _open_session(name: str, design: Design, dataset: Dataset, start: Start) -> "Session":
@@ -60,7 +62,8 @@ class TrainingControl(QObject):
         """What was shown before Reset. Frozen layers still take their weights from it."""
         self._rate = document.design.settings.learning_rate
         self._countdown, self._scoring = Countdown(), Scoring(document)
-        self._timer = QTimer(self, interval=MILLISECONDS_PER_FRAME)
+        self._began = 0.0
+        self._timer = QTimer(self)
         self._timer.timeout.connect(self._look)
         self.commands = Commands(self)
         self.actions = self.commands.all
@@ -131,7 +134,9 @@ class TrainingControl(QObject):
     def stop(self) -> None:
         """The run is kept with its checkpoint, so Train can still resume it."""
         self._keep_session, self._session = False, None
-        if not self._worker:
+        if self._worker:
+            self._worker.for_good = True
+        else:
             self.active = self._dataset = None
         self.pause()
         self._announce()
@@ -236,7 +241,8 @@ class TrainingControl(QObject):
         self._launch(
             partial(_open_session, next_name(document.runs), design, dataset, start), stretch
         )
-        document.noticed.emit(f"{start.description}.")
+        if start.description != Start().description:
+            document.noticed.emit(f"{start.description}.")
         document.page_wanted.emit("network")
 
     def _launch(self, open_session: Callable[[], "Session"], stretch: Stretch) -> None:
@@ -244,16 +250,19 @@ class TrainingControl(QObject):
         self._session, self._keep_session, self._watching = None, True, True
         self._countdown = Countdown()
         if not self.active:
-            self.progress_text = "Preparing…"
+            self.progress_text = "Preparing… (slowest the first time)"
         worker.finished.connect(self._notice_the_end)
         worker.start()
-        self._timer.start()
+        self._began = monotonic()
+        self._timer.start(MILLISECONDS_PER_FRAME if worker.paced else MILLISECONDS_AT_FULL_SPEED)
         self._announce()
 
     def _look(self) -> None:
         run = self._worker.take_glimpse() if self._worker else None
         if not run:
             return
+        if monotonic() - self._began > WATCHING_SECONDS:
+            self._timer.setInterval(MILLISECONDS_AT_FULL_SPEED)
         self.active, snapshot = run, run.snapshot
         if all(each.id != run.id for each in self._document.runs):
             self._document.set_runs((*self._document.runs, run))

@@ -34,7 +34,8 @@ class Worker(QThread):
         self.setStackSize(STACK_BYTES)
         self.paced = paced
         self.learning_rate: float | None = None
-        """These two may be set at any time."""
+        self.for_good = False
+        """Whether the session ends with this stretch. These three may be set at any time."""
         self.session: Session | None = None
         self.result: Run | None = None
         self.error: Exception | None = None
@@ -75,7 +76,7 @@ class Worker(QThread):
         try:
             self.session = session = self._open_session()
             self._train(session)
-            self.result = session.record()
+            self.result = session.record(last=self.for_good)
         except Exception as error:
             self.error = error
         finally:
