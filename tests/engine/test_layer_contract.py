@@ -95,3 +95,15 @@ def test_input_gradient_matches_finite_differences(seed):
     rise = predict(x + 1e-7 * direction)[0] - predict(x - 1e-7 * direction)[0]
     found = input_gradient(graph, weights, x, graph.output, pull)
     assert (found * direction).sum() == pytest.approx((rise * pull).sum() / 2e-7, 1e-2, 1e-4)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-6), (np.float32, 1e-4)])
+@pytest.mark.parametrize("shape", [(19, 16, 17), (10, 13, 16)])
+def test_winograd_convolution_matches_torch(shape, dtype, tolerance, three_lanes):
+    convolutions = [
+        layers.Conv2D(filters=35, activation="tanh"),
+        layers.Conv2D(filters=16, activation="none", bias=False, frozen=shape[0] == 10),
+        layers.Conv2D(filters=18, activation="sigmoid", padding="valid"),
+    ]
+    network = chain([layers.Input(shape=shape), *convolutions, layers.Flatten(), layers.Output()])
+    check_against_torch(network, Settings(optimiser="sgd"), dtype, tolerance)

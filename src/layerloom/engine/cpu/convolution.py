@@ -10,7 +10,7 @@ from math import prod
 import numpy as np
 
 from layerloom.engine import ops
-from layerloom.engine.cpu import maths
+from layerloom.engine.cpu import maths, winograd
 from layerloom.engine.cpu.compiler import flat, helper, kernel
 from layerloom.engine.cpu.dense import transposed
 from layerloom.engine.cpu.lanes import Lane, share
@@ -26,6 +26,8 @@ BAND_NUMBERS = 7000
 
 @rule(ops.Convolve)
 def convolve(plan: Plan, stage: Stage, op: ops.Convolve, x: Array) -> tuple[Array, Backward]:
+    if winograd.pays(plan, stage, op):
+        return winograd.convolve(plan, stage, op, x)
     batch, height, width, channels = x.shape
     filters, depth = op.weight.shape[3], prod(op.weight.shape[:3])
     weight = plan.value(op.weight).reshape(depth, filters)

@@ -1,15 +1,19 @@
-"""Copying and adding sixteen numbers at once.
+"""Working on sixteen numbers at once.
 
 The compiler turns long loops into vector instructions by itself. For runs as short as one pixel's
 channels, its checks before the loop take longer than the loop, so these spell the instructions out.
 """
 
+from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numba
 from llvmlite import ir
+from numba.core import cgutils
 
 from layerloom.engine.cpu.compiler import intrinsic
+from layerloom.engine.ops import Array
 
 WIDTH = 16
 
@@ -57,3 +61,51 @@ def larger(typing: Any, a: Any, b: Any) -> Any:
         return builder.call(function, values, fastmath=("nnan", "nsz"))
 
     return a(a, a), generate
+
+
+def sandwich(matrix: Array) -> Callable[..., Any]:
+    """A function for kernels that sets `target = matrix @ source @ matrix.T`, for each channel.
+
+    It takes `(source, place, target, place, channels)`, with at least `WIDTH` channels. A place is
+    the index of a small grid's first number, and the distances between its rows and its columns.
+    """
+
+    def typed(typing: Any, source: Any, start: Any, target: Any, end: Any, channels: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            vector, whole = (
+                ir.VectorType(context.get_data_type(source.dtype), WIDTH),
+                ir.IntType(64),
+            )
+
+            def cell(kind: Any, array: Any, place: Any, channel: Any, row: int, column: int) -> Any:
+                first, down, across = cgutils.unpack_tuple(builder, place)
+                offsets = [builder.mul(down, whole(row)), builder.mul(across, whole(column))]
+                index = reduce(builder.add, [first, channel, *offsets])
+                data = context.make_array(kind)(context, builder, array).data
+                return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+
+            def mix(shares: Array, items: Sequence[Any]) -> Any:
+                pairs = zip(shares.astype(float).tolist(), items, strict=True)
+                terms = [builder.fmul(item, vector([s] * WIDTH)) for s, item in pairs if s]
+                return reduce(builder.fadd, terms)
+
+            with cgutils.for_range_slice(builder, whole(0), values[4], whole(WIDTH)) as (run, _):
+                # The last vector overlaps the one before it, and so stays inside the channels.
+                last = builder.sub(values[4], whole(WIDTH))
+                channel = builder.select(builder.icmp_signed("<", run, last), run, last)
+                sides = range(matrix.shape[1])
+                columns = [
+                    [builder.load(cell(source, *values[:2], channel, i, j), align=1) for i in sides]
+                    for j in sides
+                ]
+                for i, left in enumerate(matrix):
+                    row = [mix(left, column) for column in columns]
+                    for j, right in enumerate(matrix):
+                        builder.store(
+                            mix(right, row), cell(target, *values[2:4], channel, i, j), align=1
+                        )
+
+        place = numba.types.UniTuple(numba.int64, 3)
+        return numba.void(source, place, target, place, numba.int64), generate
+
+    return intrinsic(typed)
