@@ -8,7 +8,6 @@ turns, and the median ratio is printed. Delay is how late a 5 ms timer fires.
 
 import argparse
 import os
-import sys
 import tempfile
 from dataclasses import replace
 from statistics import median
@@ -219,7 +218,6 @@ def main():
     for folder in ("CONFIG", "DATA", "STATE"):  # Leave the user's settings and autosaves alone.
         os.environ[f"XDG_{folder}_HOME"] = home.name
     create_application()
-    sys.setswitchinterval(0.001)  # As the app does.
     bench = Bench()
     if names := [name for name in options.parts if name in NETWORKS]:
         speeds(bench, names, options.seconds, options.rounds, options.view)

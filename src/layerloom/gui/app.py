@@ -33,7 +33,7 @@ def create_application() -> QApplication:
     application.styleHints().colorSchemeChanged.connect(lambda _: choose_theme())
 
     # While a job computes in Python, the window gets its turn after this many seconds.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0003)
     # A collection that began on another thread would destroy widgets there.
     gc.disable()
     collector = QTimer(application, interval=500)

@@ -1,6 +1,7 @@
 """The page on which a network is drawn, trained and watched."""
 
 from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from layerloom.gui.document import Document
@@ -19,17 +20,14 @@ from layerloom.gui.runs.settings import SettingsPanel
 class NetworkPage(QWidget):
     def __init__(self, document: Document, training: TrainingControl) -> None:
         super().__init__()
-        self._document = document
+        self._document, self._training = document, training
         self.bar = TrainingBar(document, training)
         self.layers, self.editor = Palette(document), Editor(document)
         self.inspector = Inspector(document)
-        self.settings, self.runs = SettingsPanel(document, training), RunsPanel(document, training)
         self.curves, self.inside = CurvesPanel(document), InsidePanel(document)
         self.side = QTabWidget()
         self.side.setAccessibleName("Layer, training and runs")
         self.side.addTab(self.inspector, "Layer")
-        self.side.addTab(self.settings, "Training")
-        self.side.addTab(self.runs, "Runs")
 
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         top = _splitter(across, {self.layers: 170, self.editor: 830, self.side: 280})
@@ -47,6 +45,17 @@ class NetworkPage(QWidget):
         layout.addWidget(self.bar)
         layout.addWidget(whole, 1)
         document.selection_changed.connect(self._show_selection)
+
+    def complete(self) -> None:
+        """Add the tabs that start hidden. Built with the rest, they would make a visible pause."""
+        if self.side.count() == 1:
+            self.settings = SettingsPanel(self._document, self._training)
+            self.runs = RunsPanel(self._document, self._training)
+            self.side.addTab(self.settings, "Training")
+            self.side.addTab(self.runs, "Runs")
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.complete()
 
     def _show_selection(self) -> None:
         if self._document.selection:

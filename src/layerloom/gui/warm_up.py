@@ -4,13 +4,14 @@ import gc
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from typing import Any
 
 from layerloom.gui.jobs import Jobs
 from layerloom.layers import LAYERS
 from layerloom.progress import Progress
 
 
-def get_ready(jobs: Jobs, build_page: Callable[[str], object]) -> None:
+def get_ready(jobs: Jobs, build_page: Callable[[str], Any]) -> None:
     """Code is loaded on a thread. Widgets must be built on the window's, one page at a time."""
 
     def build_data_page(_: None) -> None:
@@ -18,8 +19,8 @@ def get_ready(jobs: Jobs, build_page: Callable[[str], object]) -> None:
         jobs.start("", _load_editor, build_network_page)
 
     def build_network_page(_: None) -> None:
-        build_page("network")
-        jobs.start("", _load_the_rest, lambda _: None)
+        page = build_page("network")
+        jobs.start("", _load_the_rest, lambda _: page.complete())
 
     jobs.start("", partial(_load, ("gui.data.page", "data.load")), build_data_page)
 

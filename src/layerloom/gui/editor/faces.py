@@ -41,7 +41,7 @@ def face_of(node: Node, reports: Mapping[str, Report], hints: Mapping[str, str])
         caption=caption,
         family=layer.family,
         is_block=isinstance(layer, Block),
-        frozen=getattr(layer, "frozen", False),
+        frozen=vars(layer).get("frozen", False),
         wired=tuple(map(bool, node.inputs)),
         has_output=not is_exit(node),
         shape=tight_shape(report.shape) if report.shape else "",

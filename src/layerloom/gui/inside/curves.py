@@ -159,7 +159,8 @@ def _curves(run: Run, others: list[Run], column: str) -> tuple[list[Mark], list[
         marks += [Guide(x=epoch, colour="good", solid=True) for epoch in changes[-MOST_CHANGES:]]
         own.append(Key("Rate changed", "good", "line", 0.6))
     if best := run.snapshot.best_epoch:
-        marks.append(Guide(x=best, text=f"best: {best:,}" if column == "loss" else ""))
+        word = "best" if run.design.settings.keep_best else "lowest"
+        marks.append(Guide(x=best, text=f"{word}: {best:,}" if column == "loss" else ""))
     return marks, own + keys
 
 
