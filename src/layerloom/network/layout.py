@@ -16,6 +16,8 @@ GUTTER = 16
 ROOM = (840.0, 260.0)
 """The size of the canvas in a small window."""
 READABLE_ZOOM = 0.9
+MOST_NODES_KEPT_TIDY = 150
+"""Beyond this, one edit would move a hundred nodes, which is slow and hard to follow."""
 MANY_NODES = 30
 """From this size on, edits keep the length of the lines, so that users keep their bearings."""
 
@@ -55,7 +57,7 @@ def is_tidy(network: Network) -> bool:
 
 def kept_tidy(before: Network, after: Network, room: Room) -> Network:
     """An edited level, tidied if it was tidy before."""
-    if not is_tidy(before):
+    if len(after.nodes) > MOST_NODES_KEPT_TIDY or not is_tidy(before):
         return after
     if min(len(before.nodes), len(after.nodes)) < MANY_NODES:
         return tidy_level(after, room)
