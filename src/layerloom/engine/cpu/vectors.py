@@ -95,14 +95,19 @@ def sandwich(matrix: Array) -> Callable[..., Any]:
                 channel = builder.select(builder.icmp_signed("<", run, last), run, last)
                 sides = range(matrix.shape[1])
                 columns = [
-                    [builder.load(cell(source, *values[:2], channel, i, j), align=1) for i in sides]
+                    [
+                        builder.load(cell(source, values[0], values[1], channel, i, j), align=1)
+                        for i in sides
+                    ]
                     for j in sides
                 ]
                 for i, left in enumerate(matrix):
                     row = [mix(left, column) for column in columns]
                     for j, right in enumerate(matrix):
                         builder.store(
-                            mix(right, row), cell(target, *values[2:4], channel, i, j), align=1
+                            mix(right, row),
+                            cell(target, values[2], values[3], channel, i, j),
+                            align=1,
                         )
 
         place = numba.types.UniTuple(numba.int64, 3)
