@@ -48,7 +48,7 @@ def _text_settings(template: str) -> Settings:
 
 
 def _picture_settings(rows: int) -> Settings:
-    epochs = max(10, min(40, 150_000 // rows))
+    epochs = max(8, min(40, 150_000 // rows))
     return _one_cycle(
         epochs=epochs,
         batch_size=128 if rows > 10_000 else 32,

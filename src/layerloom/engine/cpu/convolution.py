@@ -14,7 +14,7 @@ from layerloom.engine.cpu import maths, winograd
 from layerloom.engine.cpu.compiler import flat, helper, kernel
 from layerloom.engine.cpu.dense import transposed
 from layerloom.engine.cpu.lanes import Lane, share
-from layerloom.engine.cpu.matmul import matmul
+from layerloom.engine.cpu.matmul import HAS_SMALL_KERNELS, matmul
 from layerloom.engine.cpu.plan import Backward, Plan, rule
 from layerloom.engine.cpu.pooling import grid, pool_places
 from layerloom.engine.cpu.stages import Stage
@@ -22,6 +22,8 @@ from layerloom.engine.cpu.vectors import WIDTH, copy_vector
 from layerloom.engine.ops import Array
 
 BAND_NUMBERS = 7000
+FEWEST_WINDOWS = 48 if HAS_SMALL_KERNELS else 240
+"""A BLAS that repacks the filters for every band needs long bands to repay it."""
 
 
 @rule(ops.Convolve)
@@ -42,7 +44,7 @@ def convolve(plan: Plan, stage: Stage, op: ops.Convolve, x: Array) -> tuple[Arra
     # A window is copied in runs of neighbouring numbers: its whole width, unless it is dilated.
     runs_across = op.weight.shape[1] if op.dilation[1] > 1 else 1
     runs = grid((op.weight.shape[0], runs_across), op.dilation, padded)
-    band = min(len(corners), max(48, BAND_NUMBERS // depth // 12 * 12))
+    band = min(len(corners), max(FEWEST_WINDOWS, BAND_NUMBERS // depth // 12 * 12))
 
     def scratch() -> tuple[Array, Array, Array]:
         """For each lane: a padded image, a band of windows, and an image's sums before pooling."""

@@ -25,11 +25,11 @@ BLAS = ThreadpoolController().select(user_api="blas").lib_controllers
 
 # With AVX-512, OpenBLAS multiplies small matrices where they lie, but first repacks larger ones,
 # which costs a quarter of the time at our sizes. So there, products are cut into small blocks.
-_HAS_SMALL_KERNELS = any(
+HAS_SMALL_KERNELS = any(
     getattr(library, "architecture", "") in ("SkylakeX", "Cooperlake", "SapphireRapids")
     for library in BLAS
 )
-_SMALL_PRODUCT = np.array([1_000_000 * _HAS_SMALL_KERNELS], np.int64)
+_SMALL_PRODUCT = np.array([1_000_000 * HAS_SMALL_KERNELS], np.int64)
 binding.add_symbol("layerloom_small_product", _SMALL_PRODUCT.ctypes.data)
 BLOCK = 128
 
