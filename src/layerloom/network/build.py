@@ -11,6 +11,7 @@ from layerloom.layers import Fault, Input, Output, Scope
 from layerloom.network.model import Block, BlockInput, BlockOutput, Network, Node
 
 MOST_OPS = 20_000
+UNWIRED = "Nothing is wired to its input. Drag a wire to it from a layer."
 
 
 @dataclass
@@ -88,7 +89,7 @@ class Built:
             inputs = [tensor for source in node.inputs if (tensor := results.get(source))]
             try:
                 if None in node.inputs:
-                    raise Fault("Nothing is wired to its input. Drag a wire to it from a layer.")
+                    raise Fault(UNWIRED)
                 if isinstance(node.layer, BlockInput):
                     results[node_id] = entry
                 elif len(inputs) == len(node.inputs):

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from layerloom.engine.ops import Shape
 from layerloom.layers.base import shape_text
 from layerloom.network.blocks import walk
-from layerloom.network.build import Report
+from layerloom.network.build import UNWIRED, Report
 from layerloom.network.model import Block, Node
 from layerloom.network.wiring import is_end, is_exit
 
-UNWIRED = "Nothing is wired to its input. Drag a wire to it from a layer."
 DEAD_END = "It leads nowhere, so it will not be trained. Drag a wire from it towards the output."
 
 
