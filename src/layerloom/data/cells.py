@@ -1,10 +1,11 @@
 """One column's cells as a file holds them, before anything is made of them."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,28 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.translate(_UNSEEN)).strip()
 
 
+class Words(Sequence[str]):
+    """Texts in an array, which Python's garbage collector never looks into.
+
+    Going through a tuple of a million names, it would stop the window for a tenth of a second.
+    """
+
+    def __init__(self, texts: Iterable[str] | Array = ()) -> None:
+        self.array: Array = texts if isinstance(texts, np.ndarray) else np.fromiter(texts, object)
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, place: Any) -> Any:
+        return tuple(self.array[place]) if isinstance(place, slice) else self.array[place]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.array)
+
+    def picked(self, wanted: Array) -> "Words":
+        return self if wanted.all() else Words(self.array[wanted])
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """Each cell is a number or a word. A word is kept once, so it is interpreted only once."""
@@ -43,7 +66,7 @@ class Cells:
     """float64, NaN where the cell is a word. None if all cells are words."""
     codes: Array | None = None
     """Places in `words`, -1 where the cell is a number. None if all cells are numbers."""
-    words: tuple[str, ...] = ()
+    words: Words = field(default_factory=Words)
     """Distinct texts without their outer spaces. An empty cell is the word ""."""
     hashes: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     """Of the words. NumPy searches these far faster than Python would a million words."""
@@ -57,14 +80,14 @@ class Cells:
         texts = list(texts)
         hashes = _hashes(texts)
         is_first, codes = _numbered(hashes)
-        written = tuple(compress(texts, is_first.tolist()))
+        written = list(compress(texts, is_first.tolist()))
         whole = "".join(written)
-        words = tuple(map(str.strip if whole.isascii() and "\0" not in whole else tidy, written))
+        words = list(map(str.strip if whole.isascii() and "\0" not in whole else tidy, written))
         if words != written:
             hashes = _hashes(words)
             is_first, places = _numbered(hashes)
-            codes, words = places[codes], tuple(compress(words, is_first.tolist()))
-        return Cells(None, codes, words, hashes[is_first])
+            codes, words = places[codes], list(compress(words, is_first.tolist()))
+        return Cells(None, codes, Words(words), hashes[is_first])
 
     @staticmethod
     def of_numbers(values: Array) -> "Cells":
@@ -116,7 +139,7 @@ class Cells:
         codes = self.codes[rows]
         used = np.bincount(codes + 1, minlength=len(self.words) + 1)[1:] > 0
         renumbered = np.append(np.cumsum(used) - 1, -1).astype(np.int32)
-        words = tuple(compress(self.words, used.tolist()))
+        words = self.words.picked(used)
         return (
             Cells(numbers, renumbered[codes], words, self.hashes[used]) if words else Cells(numbers)
         )
@@ -136,11 +159,10 @@ def joined(parts: Sequence[Cells]) -> Cells:
     hashes = np.concatenate([part.hashes for part in parts])
     is_first, places = _numbered(hashes)
     places = np.append(places, np.int32(-1))
-    words: list[str] = []
-    codes, start = [], 0
+    codes, words, start = [], [], 0
     for part in parts:
         own = np.full(len(part), -1) if part.codes is None else part.codes
         codes.append(places[np.where(own < 0, -1, own + start)])
-        words += compress(part.words, is_first[start : start + len(part.words)].tolist())
+        words.append(part.words.picked(is_first[start : start + len(part.words)]).array)
         start += len(part.words)
-    return Cells(numbers, np.concatenate(codes), tuple(words), hashes[is_first])
+    return Cells(numbers, np.concatenate(codes), Words(np.concatenate(words)), hashes[is_first])

@@ -1,13 +1,13 @@
 """A table whose columns have been understood as numbers, categories, dates or text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from layerloom.data.cells import Cells
+from layerloom.data.cells import Cells, Words
 from layerloom.data.dates import date_text
 from layerloom.data.findings import counted, listed, quoted
 from layerloom.data.numbers import number_text
@@ -33,7 +33,7 @@ class Column:
     values: Array
     """Numbers, or days since 1970, with NaN for missing; or places in `levels`, with -1."""
     cells: Cells
-    levels: tuple[str, ...] = ()
+    levels: Sequence[str] = ()
     """Of a category, in natural order; of a text, as first met."""
     mean: float | None = None
     """If the cells are numbers, whatever the kind."""
@@ -92,11 +92,17 @@ class Column:
 
     @cached_property
     def _level_texts(self) -> Array:
-        return np.array([*self.levels, ""], object)
+        levels = self.levels or [""]
+        return (levels if isinstance(levels, Words) else Words(levels)).array
 
     def raw(self, rows: Array | slice = slice(None)) -> Array:
         """These rows as an encoder takes them: numbers, or strings with "" for missing."""
-        return self.values[rows] if self.is_numeric else self._level_texts[self.values[rows]]
+        values = self.values[rows]
+        if self.is_numeric:
+            return np.asarray(values)
+        texts = self._level_texts[values]
+        texts[values < 0] = ""
+        return np.asarray(texts)
 
     def text(self, row: int) -> str:
         """A cell for people to read. A missing or odd one is shown as it was written."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from layerloom.data.cells import Cells, joined
+from layerloom.data.cells import Cells, Words, joined
 from layerloom.data.encoding import ArrayInputs
 from layerloom.data.findings import Finding
 from layerloom.data.numbers import parse_number
@@ -117,7 +117,7 @@ def word_column(name: str, words: Sequence[str], kind: Kind = "category") -> Col
 
 def _verbatim(words: Sequence[str]) -> Cells:
     places = {word: place for place, word in enumerate(dict.fromkeys(words))}
-    return Cells(None, np.array([places[word] for word in words], np.int32), tuple(places))
+    return Cells(None, np.array([places[word] for word in words], np.int32), Words(places))
 
 
 def number_column(name: str, values: Array) -> Column:

@@ -14,7 +14,7 @@ from layerloom.data.recipe import ColumnChoice, Kind
 from layerloom.data.table import Column
 from layerloom.data.tables.grid import Grid, loosely
 from layerloom.data.tables.kinds import Habits, plain_spelling, read_column
-from layerloom.data.tables.missing import USUAL
+from layerloom.data.tables.missing import usual_among
 from layerloom.errors import Refusal
 
 
@@ -68,8 +68,8 @@ class Conformer:
             else Cells.of_texts([""] * len(grid))
         )
         # Whether NA is missing was settled by training, not by these rows.
-        kept = tuple(level for level in expected.levels if level.lower() in USUAL)
-        usual = [word for word in cells.words if word.lower() in USUAL and word not in kept]
+        kept = tuple(sorted(usual_among(expected.levels)))
+        usual = sorted(usual_among(cells.words).difference(kept))
         choice = ColumnChoice(name=name, missing=(*expected.missing, *usual), kept=kept, exact=True)
         habits = Habits(grid.reading.decimal or ".", grid.reading.date_order or expected.date_order)
         column = read_column(name, cells, expected.kind, choice, habits)

@@ -105,8 +105,8 @@ def _misreading(data: bytes, text: TextIO) -> Iterator[None]:
 
 def _first_bytes(file: io.BufferedIOBase, progress: Progress) -> bytes:
     """All of them, or just over the limit: a pipe or a packed file does not tell its size."""
-    held = io.BytesIO()
-    while held.tell() <= MOST_BYTES and (block := file.read(1 << 24)):
+    blocks: list[bytes] = []
+    while sum(map(len, blocks)) <= MOST_BYTES and (block := file.read(1 << 24)):
         progress(0, "Reading the table")
-        held.write(block)
-    return held.getvalue()
+        blocks.append(block)
+    return b"".join(blocks)  # Unlike a BytesIO, this lets the window run while it copies.

@@ -6,7 +6,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 
@@ -193,7 +192,7 @@ def _categories(
     absent = words.among(missing)
     meant = {words.words[at]: int(words.counts[at]) for at in np.flatnonzero(absent)}
     meant.pop("", None)
-    levels = list(compress(words.words, (~absent).tolist())) if absent.any() else words.words
+    levels: Sequence[str] = words.words.picked(~absent)
     places = np.where(absent, -1, np.cumsum(~absent) - 1).astype(np.int32)
     respelt = {}
     if len(levels) <= MOST_TO_SORT:
@@ -204,12 +203,12 @@ def _categories(
         ordered = sorted((level for level in levels if level not in respelt), key=natural_order)
         place_of = {level: place for place, level in enumerate(ordered)}
         places[~absent] = [place_of[respelt.get(level, level)] for level in levels]
-        levels = ordered
+        levels = tuple(ordered)
     values = places[words.codes]
     mean = None
     if levels and not any(math.isnan(parse_number(level, habits.decimal)) for level in levels):
         mean = float(np.nanmean(_numbers(cells, choice, habits.decimal)))
-    return Column(name, kind, values, cells, tuple(levels), mean, meant, {}, respelt, choice=choice)
+    return Column(name, kind, values, cells, levels, mean, meant, {}, respelt, choice=choice)
 
 
 def plain_spelling(word: str) -> str:

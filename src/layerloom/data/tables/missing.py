@@ -1,8 +1,8 @@
 """The words that stand for a missing value."""
 
 import re
-from collections.abc import Collection
-from itertools import islice
+from collections.abc import Collection, Iterable
+from itertools import islice, product
 
 USUAL = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)"}
@@ -10,7 +10,9 @@ USUAL = frozenset(
 )
 AMONG_NUMBERS = USUAL | {"none", "nil", "unknown", "n.d.", "nd", "k.a.", "*"}
 """Among categories, "none" or "unknown" is more often an answer."""
-_LONGEST = max(map(len, USUAL))
+_IN_ANY_CASE = frozenset(
+    "".join(letters) for word in USUAL for letters in product(*({c, c.upper()} for c in word))
+)
 _EVERYDAY_WORDS = {"YES", "NO", "TRUE", "FALSE", "MALE", "HIGH", "LOW", "PASS", "FAIL", "OFF"}
 
 
@@ -21,12 +23,17 @@ def is_error(word: str) -> bool:
     return spreadsheet or endless or word.startswith("Err:")
 
 
+def usual_among(words: Iterable[str]) -> set[str]:
+    """The usual words for "missing" that are among these, as they are spelt there."""
+    return {word for word in words if word in _IN_ANY_CASE}
+
+
 def missing_among_categories(words: Collection[str], among_numbers: Collection[str]) -> set[str]:
     """Which of a column's words mean "missing".
 
     `among_numbers` are the words with which the same file marks missing numbers.
     """
-    usual = {word for word in words if len(word) <= _LONGEST and word.lower() in USUAL}
+    usual = usual_among(words)
     missing = usual | {word for word in ("None", "nil") if word in among_numbers}
     if usual <= {""}:
         return missing
