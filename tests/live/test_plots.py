@@ -214,3 +214,13 @@ def test_wires_show_sign_and_strength(qtbot):
     inked = [(~like(strip, "surface", 8)).sum() for strip in across]
     assert inked[0] > inked[2] > 0
     assert diagram.text_at(QPointF(*middles[1])) == "b inhibits out\nWeight: −2"
+
+
+def test_a_long_axis_label_wraps_and_is_not_cut(plot, tmp_path):
+    across = "The fare that each passenger paid, in pounds, for the crossing from Southampton"
+    up = "Probability that Survived is the answer “yes”"
+    plot.draw([Line([0, 1], [0, 1])], across, up)
+    plot.save(tmp_path / "plot.svg")
+    texts = [each.text or "" for each in ElementTree.parse(tmp_path / "plot.svg").iter()]
+    written = " ".join(" ".join(texts).split())
+    assert across in written and up in written

@@ -48,7 +48,7 @@ class Scale:
 
     low: float = -1.0
     high: float = 1.0
-    kind: Literal["signed", "amount", "grey"] = "signed"
+    kind: Literal["signed", "amount"] = "signed"
 
     @staticmethod
     def signed(values: Array) -> "Scale":
@@ -97,7 +97,6 @@ def _shades(kind: str, colours: Colours) -> Array:
     stops = {
         "signed": [colours.negative, colours.surface, colours.positive],
         "amount": [colours.surface, colours.positive],
-        "grey": ["black", "white"],
     }[kind]
     ends = np.array([QColor(stop).getRgb() for stop in stops])
     places = np.linspace(0, len(stops) - 1, SHADES)

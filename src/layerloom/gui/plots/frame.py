@@ -79,6 +79,15 @@ class Frame:
         one_line = " ".join(text[:400].splitlines())
         return self._metrics.elidedText(one_line, Qt.TextElideMode.ElideRight, room + 1)
 
+    def _wrap(self, text: str, room: float) -> list[str]:
+        """An axis's label: on one line if it fits, or else on two that are about as long."""
+        words = text[:400].split()
+        if len(words) < 2 or self._size(" ".join(words)) <= room:
+            return [self._fit(text, room)] if words else []
+        pairs = ((" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, len(words)))
+        lines = min(pairs, key=lambda pair: max(map(len, pair)))
+        return [self._fit(line, room) for line in lines]
+
     @cached_property
     def _legend(self) -> list[tuple[float, int, Key, str]]:
         """Each key's left edge, row and text. They follow the title, and wrap."""
@@ -107,6 +116,22 @@ class Frame:
         return MARGIN + (rows * (self._line + 1) + GAP) * bool(rows)
 
     @cached_property
+    def _y_label(self) -> list[str]:
+        return self._wrap(self.y.label, self._turned_room)
+
+    @cached_property
+    def _scale_label(self) -> list[str]:
+        return self._wrap(self.scale_label, self._turned_room)
+
+    @property
+    def _turned_room(self) -> float:
+        return self.height - self._top - MARGIN
+
+    @cached_property
+    def _x_label(self) -> list[str]:
+        return [] if self.x.hidden else self._wrap(self.x.label, self.width - 2 * MARGIN)
+
+    @cached_property
     def _y_ticks(self) -> list[tuple[float, str]]:
         room = self.height - self._top - 2.5 * self._line
         most = room / (self._line * (0.85 if self.y.names else 1.7))
@@ -126,10 +151,10 @@ class Frame:
         left = right = MARGIN
         if not self.y.hidden:
             left += max((self._size(text) for _, text in self._y_ticks), default=0) + GAP
-            left += (self._line + 2) * bool(self.y.label)
+            left += (self._line * len(self._y_label) + 2) * bool(self._y_label)
         if self.scale:
             widest = max(self._size(text) for _, text in self._scale_ticks)
-            right += 8 + BAR + GAP + widest + self._line
+            right += 8 + BAR + GAP + widest + self._line * max(1, len(self._scale_label))
         elif not self.x.hidden:
             right += 4
         return left, right
@@ -162,7 +187,7 @@ class Frame:
     @cached_property
     def area(self) -> QRectF:
         """Where the marks go."""
-        bottom = self._x_ticks_height + self._line * bool(self.x.label and not self.x.hidden)
+        bottom = self._x_ticks_height + self._line * len(self._x_label)
         left, top = self._sides[0], self._top
         width = max(1.0, self.width - sum(self._sides))
         height = max(1.0, self.height - top - bottom - MARGIN + 3 * bool(bottom))
@@ -238,9 +263,11 @@ class Frame:
                 x = min(x, self.width - half - 2)
                 write(painter, x, area.bottom() + 3 + self._line / 2, text, CENTRE)
         painter.setPen(colour("muted"))
-        middle = area.bottom() + self._x_ticks_height + self._line / 2
-        room = 2 * min(area.center().x(), self.width - area.center().x())
-        write(painter, area.center().x(), middle, self._fit(self.x.label, room), CENTRE)
+        for row, text in enumerate(self._x_label):
+            half = self._size(text) / 2
+            x = max(min(area.center().x(), self.width - MARGIN - half), MARGIN + half)
+            y = area.bottom() + self._x_ticks_height + (row + 0.5) * self._line
+            write(painter, x, y, text, CENTRE)
 
     def _paint_y(self, painter: QPainter) -> None:
         area, last = self.area, -self.height
@@ -254,9 +281,14 @@ class Frame:
                 write(painter, area.left() - GAP, y, text, RIGHT)
                 last = y
         painter.setPen(colour("muted"))
-        x = area.left() - self._sides[0] + MARGIN + self._line / 2 - 2
-        text = self._fit(self.y.label, area.height() + 2 * MARGIN)
-        _write_turned(painter, x, area.center().y(), text, 90, CENTRE)
+        self._write_upwards(painter, area.left() - self._sides[0] + MARGIN - 2, self._y_label)
+
+    def _write_upwards(self, painter: QPainter, left: float, lines: list[str]) -> None:
+        """Level with the marks' middle, or as near as keeps the lines clear of the legend."""
+        half = max(map(self._size, lines), default=0) / 2
+        y = max(min(self.area.center().y(), self.height - 2 - half), self._top - GAP + half)
+        for row, text in enumerate(lines):
+            _write_turned(painter, left + (row + 0.5) * self._line, y, text, 90, CENTRE)
 
     def _paint_scale(self, painter: QPainter, scale: Scale) -> None:
         height = max(self.area.height(), min(4 * self._line, self.height - self._top))
@@ -272,9 +304,8 @@ class Frame:
         for share, text in self._scale_ticks:
             y = bar.bottom() - inset - share * (bar.height() - 2 * inset)
             write(painter, bar.right() + GAP, y, text)
-        x = self.area.right() + self._sides[1] - MARGIN - self._line / 2 + 2
-        text = self._fit(self.scale_label, height + 2 * MARGIN)
-        _write_turned(painter, x, bar.center().y(), text, 90, CENTRE)
+        right = self.area.right() + self._sides[1] - MARGIN + 2
+        self._write_upwards(painter, right - self._line * len(self._scale_label), self._scale_label)
 
     def _paint_header(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
