@@ -59,7 +59,7 @@ def drag(desk, name, start):
 def edit(desk, name, do):
     """Each round is undone, so that all start from the same network."""
     times, undoing = [], []
-    for _ in range(10):
+    for _ in range(40):
         desk.select("dense_20")
         timed(lambda: None)
         before = desk.document.network
@@ -93,6 +93,9 @@ def main(nodes=300):
     window.show_page("network")
     window.show()
     QTest.qWaitForWindowExposed(window)
+    window.begin(None)  # As the app does. It takes loaded modules out of the collector's sight.
+    while window.document.jobs.running:
+        QTest.qWait(20)
     desk = Hands().attach(window.document, window.page("network"))
     network = residual_network(nodes)
     print(f"Opening {len(network.nodes)} nodes: {timed(lambda: desk.open(network)):.0f} ms")

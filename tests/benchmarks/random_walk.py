@@ -22,7 +22,6 @@ from PySide6.QtCore import Qt, QThread, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from layerloom.gui.actions import PAGES
-from layerloom.gui.form import Form
 from layerloom.project.file import open_project
 from tests.runs.samples import dataset_at, same_arrays, small_design, write_table
 from tests.runs.studio import Hands, Studio, wait_until
@@ -95,8 +94,8 @@ class Walk:
 
     def tune_layer(self):
         self.hands.select(self.node().name)
-        form = self.hands.inspector.widget().findChild(Form)
-        fields = form.fields if form else {}
+        panel = self.hands.inspector.panel
+        fields = panel.form.fields if panel else {}
         if "units" in fields and self.dice.random() < 0.7:
             fields["units"].setValue(self.dice.randint(1, 12))
         elif "frozen" in fields:

@@ -82,7 +82,12 @@ def test_inserting_into_a_layout_of_ones_own_only_makes_room(desk):
 def test_a_loose_node_dragged_onto_a_wire_goes_into_it(desk, document):
     desk.load(Dense())
     desk.drop("Dropout", desk.blank())
+    node = desk.canvas.drawing.nodes[document.selection[0]]
+    desk.hold(desk.centre("dropout_1"), desk.on_wire("output"))
+    assert node.opacity() < 0.5  # The lit wire shows through.
+    desk.press("Esc")
     desk.drag(desk.centre("dropout_1"), desk.on_wire("output"))
+    assert node.opacity() == 1
     assert trunk(document.network) == ["input", "dense_1", "dropout_1", "output"]
 
 

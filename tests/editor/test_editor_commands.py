@@ -14,6 +14,8 @@ from layerloom.gui.document import Document
 from layerloom.gui.editor import commands
 from layerloom.layers import LAYERS, Dense, Dropout, Layer
 from layerloom.network import blocks, library
+from layerloom.network.model import Block, BlockInput, BlockOutput
+from layerloom.network.sketch import chain
 from layerloom.project.file import open_project, save_project
 from layerloom.project.model import Design, Project
 from tests.editor.desk import Desk, dataset, trunk, wiring
@@ -271,3 +273,16 @@ def test_a_random_walk_keeps_the_canvas_true_and_undoes_to_the_start(
     while document.undo_label:
         document.undo()
     assert document.network == start
+
+
+def test_a_node_in_a_repeated_block_shows_one_copys_weights(desk, document):
+    inner = Block(network=chain([BlockInput(), Dense(units=4), BlockOutput()]), repeat=2)
+    outer = Block(network=chain([BlockInput(), inner, BlockOutput()]), repeat=3)
+    desk.load(Dense(units=4), outer)
+    counts = {each.name: each.weight_count for each in document.built.reports.values()}
+    assert (counts["block_1"], counts["block_1.1.block_1"]) == (120, 40)
+    innermost = (node for path, node in blocks.walk(document.network) if len(path) == 2)
+    dense = next(node for node in innermost if isinstance(node.layer, Dense))
+    document.select((dense.id,))
+    assert desk.canvas.drawing.nodes[dense.id].face.weights == 20
+    assert desk.inspector.panel.facts.text().endswith("20 weights, in the first of 6 copies")

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLayout
 
 from layerloom.gui.form import Form
-from layerloom.layers import Reshape
+from layerloom.layers import Conv2D, MaxPool2D, Reshape
 from layerloom.training.settings import Settings
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -118,3 +118,22 @@ def test_the_windows_shortcuts_see_what_was_typed_and_get_undo_afterwards(show):
     QTest.keyClick(form.fields["epochs"], Qt.Key.Key_S, CONTROL)
     QTest.keyClick(form.fields["epochs"], Qt.Key.Key_Z, CONTROL)
     assert seen == [("Ctrl+S", 7), ("Ctrl+Z", 7)]
+
+
+def test_a_zero_that_is_no_amount_is_shown_in_words(show):
+    form = show(MaxPool2D())
+    stride = form.fields["stride"]
+    assert stride.text() == "same as size"
+    QTest.keyClick(stride, Qt.Key.Key_Return)
+    stride.stepUp()
+    enter(form, "stride", "0")
+    assert (form.edits, stride.text()) == ([1, 0], "same as size")
+    assert not form.problem.isVisible()
+
+
+def test_a_complaint_stands_right_under_its_field(show):
+    form = show(Conv2D())
+    for name, following in (("stride", "padding"), ("filters", "kernel_size")):
+        enter(form, name, "0")
+        form.layout().activate()
+        assert form.fields[name].y() < form.problem.y() < form.fields[following].y()

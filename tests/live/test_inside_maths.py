@@ -176,18 +176,23 @@ def test_overfitting_needs_validation_to_worsen_while_training_improves():
     run = trained(data, epochs=1)
     epochs = np.arange(1.0, 61)
 
-    def verdict(held_out, rows=100, keep_best=False):
+    def verdict(held_out, rows=100, keep_best=False, score=None):
         loss = np.exp(-epochs / 15)
-        table = np.column_stack(
-            [epochs, epochs, epochs, loss, 1 - loss, held_out, 1 - held_out / 2]
-        )
+        score = 1 - held_out / 2 if score is None else score
+        table = np.column_stack([epochs, epochs, epochs, loss, 1 - loss, held_out, score])
         snapshot = replace(run.snapshot, history=History(table), best_epoch=20)
-        return health.overfitting(snapshot, run.design.settings.changed(keep_best=keep_best), rows)
+        settings = run.design.settings.changed(keep_best=keep_best)
+        found = health.overfitting(None, snapshot, settings, rows)
+        return "".join(f"{'Note' if each.harmless else 'Alarm'}: {each.message}" for each in found)
 
     falling = np.exp(-epochs / 8) + 0.3
-    assert "after epoch 20" in verdict(falling + np.maximum(0, epochs - 20) / 100)
+    assert "Alarm: Overfitting after epoch 20" in verdict(
+        falling + np.maximum(0, epochs - 20) / 100
+    )
     kept = verdict(falling + np.maximum(0, epochs - 20) / 100, keep_best=True)
-    assert kept.startswith("The weights of epoch 20, the best, are kept.")
+    assert kept.startswith("Note: The weights of epoch 20, the best, are kept.")
+    as_right_as_ever = verdict(falling + epochs / 100, score=np.full(60, 0.85))
+    assert as_right_as_ever.startswith("Note: It overfits")
     assert not verdict(falling)
     assert not verdict(falling + np.maximum(0, epochs - 20) / 100, rows=8)
     assert not verdict(falling + 0.3 * (epochs == 60))

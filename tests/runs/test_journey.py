@@ -11,7 +11,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from layerloom.gui.export.dialog import ExportDialog
-from layerloom.gui.form import Form
 from layerloom.gui.predict.files import Files
 from layerloom.gui.theme import theme
 from tests.editor.desk import trunk
@@ -65,7 +64,7 @@ def draw_two_dense_layers(studio):
     assert trunk(document.network) == ["input", "dense_1", "dense_2", "output"]
     for name, units in (("dense_1", "24"), ("dense_2", "12")):
         hands.click(hands.centre(name))
-        field = hands.inspector.widget().findChild(Form).fields["units"]
+        field = hands.inspector.panel.form.fields["units"]
         field.selectAll()
         QTest.keyClicks(field, units)
         QTest.keyClick(field, Qt.Key.Key_Return)

@@ -184,3 +184,27 @@ def test_train_waits_for_a_change_of_recipe_that_is_still_loading(studio):
     wait_until(lambda: studio.document.runs)
     studio.settle()
     assert [run.design.recipe for run in studio.document.runs] == [wanted]
+
+
+def test_two_runs_never_share_a_name(studio):
+    document, panel = studio.document, studio.page.runs
+    studio.page.side.setCurrentWidget(panel)
+    studio.train()
+    panel.delete.click()
+    studio.train()
+    panel.undelete.click()
+    assert [run.name for run in document.runs] == ["Run 1", "Run 1 (2)"]
+    panel.list.topLevelItem(1).setText(0, "Run 1 (2)")
+    assert [run.name for run in document.runs] == ["Run 1 (2) (2)", "Run 1 (2)"]
+
+
+def test_three_compared_runs_are_all_in_sight(studio, design):
+    document, panel = studio.document, studio.page.runs
+    studio.page.side.setCurrentWidget(panel)
+    for units in (3, 4, 5):
+        document.edit(with_layer(design, "dense_2", units=units), "Edit")
+        studio.train()
+    document.compare(tuple(run.id for run in document.runs))
+    table = panel.differences
+    assert table.columnCount() == 4
+    assert table.header().length() <= table.viewport().width()

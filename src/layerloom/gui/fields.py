@@ -38,16 +38,19 @@ def _is_window_command(event: QEvent) -> bool:
 
 
 class NumberField(QDoubleSpinBox):
-    """Takes 0.0003, 3e-4 and 0,0003 alike. A float steps by its own first digit."""
+    """Takes 0.0003, 3e-4 and 0,0003 alike. A float steps by its own first digit.
+
+    `zero` is shown in place of a 0 that means something other than an amount.
+    """
 
     entered = Signal(object)
     rejected = Signal()
 
-    _whole = False
+    _whole, _zero = False, ""
 
-    def __init__(self, whole: bool, lowest: float, highest: float) -> None:
+    def __init__(self, whole: bool, lowest: float, highest: float, zero: str = "") -> None:
         super().__init__()
-        self._whole = whole
+        self._whole, self._zero = whole, zero
         self.setDecimals(0 if whole else 30)
         self.setRange(max(lowest, -LARGEST), min(highest, LARGEST))
         self.setKeyboardTracking(False)
@@ -66,6 +69,8 @@ class NumberField(QDoubleSpinBox):
         self.entered.emit(int(value) if self._whole else value)
 
     def _parse(self, text: str) -> float:
+        if self._zero and text == self._zero:
+            return 0
         text = text.strip().replace("−", "-")
         in_thousands = self._whole and re.fullmatch(r"-?\d{1,3}([,. ]\d{3})+", text)
         try:
@@ -75,6 +80,8 @@ class NumberField(QDoubleSpinBox):
         return value if value.is_integer() or not self._whole else math.nan
 
     def textFromValue(self, value: float) -> str:
+        if self._zero and not value:
+            return self._zero
         return f"{value:.0f}" if self._whole else f"{value:.10g}".replace("e-0", "e-")
 
     def valueFromText(self, text: str) -> float:

@@ -59,7 +59,7 @@ class Form(QWidget):
     def add_row(self, title: str, control: QWidget) -> None:
         """Line up a control that is no field of the model with those that are."""
         control.setAccessibleName(title)
-        self._rows.insertRow(self._rows.rowCount() - 1, label(title), control)
+        self._rows.addRow(label(title), control)
 
     def _info(self, name: str) -> FieldInfo:
         return type(self.model).model_fields[name]
@@ -85,9 +85,7 @@ class Form(QWidget):
         except ValidationError as error:
             self.show_model(self.model)
             reason = error.errors()[0]["msg"].removeprefix("Value error, ")
-            self._complain(
-                _rule(self.title(name), self._info(name)) or f"{self.title(name)}: {reason}."
-            )
+            self._complain(name, f"{self.title(name)}: {reason}.")
             return
         changed = model != self.model
         self.show_model(model)
@@ -96,12 +94,13 @@ class Form(QWidget):
 
     def _explain_bounds(self) -> None:
         name = self.sender().objectName()
-        self._complain(
-            _rule(self.title(name), self._info(name)) or f"{self.title(name)} must be a number."
-        )
+        self._complain(name, f"{self.title(name)} must be a number.")
 
-    def _complain(self, text: str) -> None:
-        self.problem.setText(text)
+    def _complain(self, name: str, otherwise: str) -> None:
+        """Say what the field takes, right under it: the form's end may be out of sight."""
+        self.problem.setText(_rule(self.title(name), self._info(name)) or otherwise)
+        self._rows.takeRow(self.problem)
+        self._rows.insertRow(list(self.fields).index(name) + 1, self.problem)
         self.problem.show()
 
 
@@ -130,5 +129,8 @@ def _field_for(info: FieldInfo) -> Field:
         # An open bound such as "above 0" is left to the model to check.
         bounds = _bounds(info)
         lowest = bounds.get("ge", bounds.get("gt", -math.inf))
-        return NumberField(kind is int, lowest, bounds.get("le", bounds.get("lt", math.inf)))
+        highest = bounds.get("le", bounds.get("lt", math.inf))
+        extra = info.json_schema_extra
+        zero = str(extra.get("zero", "")) if isinstance(extra, dict) else ""
+        return NumberField(kind is int, lowest, highest, zero)
     return ShapeField() if get_origin(kind) is tuple else TextField()

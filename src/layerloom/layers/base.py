@@ -25,11 +25,14 @@ LAYERS: dict[str, type["Layer"]] = {}
 
 
 class Fault(Refusal):
-    """A layer cannot work with its input. `repair` is a layer that would help if put before it."""
+    """A layer cannot work with its input.
 
-    def __init__(self, message: str, repair: "Layer | None" = None) -> None:
+    `repair` is a layer that would help if put before it. A `needless` layer is best removed.
+    """
+
+    def __init__(self, message: str, repair: "Layer | None" = None, needless: bool = False) -> None:
         super().__init__(message)
-        self.repair = repair
+        self.repair, self.needless = repair, needless
 
 
 class Scope:
@@ -85,6 +88,11 @@ class Layer(Frozen):
     def caption(self) -> str:
         """The settings that matter most, in a few words, for its node on the canvas."""
         return ""
+
+
+def zero_means(words: str) -> dict[str, Any]:
+    """The `json_schema_extra` of a setting whose 0 is no amount. Forms show the words instead."""
+    return {"zero": words}
 
 
 def shape_text(shape: Shape) -> str:

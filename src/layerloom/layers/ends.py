@@ -14,6 +14,7 @@ from layerloom.layers.base import (
     Layer,
     Scope,
     shape_text,
+    zero_means,
 )
 from layerloom.layers.shapes import Flatten, ShapeSetting
 
@@ -26,7 +27,12 @@ class Input(Layer):
     ports = 0
 
     shape: Annotated[ShapeSetting, Field(description="The size of one sample.")] = (4,)
-    vocabulary: int = Field(0, ge=0, description="For text, how many different characters it has.")
+    vocabulary: int = Field(
+        0,
+        ge=0,
+        description="For text, how many different characters it has.",
+        json_schema_extra=zero_means("not text"),
+    )
 
     def build(self, scope: Scope, *inputs: Tensor) -> Tensor:
         return scope.apply(ops.Source(self.shape, self.vocabulary))

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from layerloom.engine import ops
 from layerloom.engine.graph import Tensor
-from layerloom.layers.base import Fault, Layer, Scope, shape_text
+from layerloom.layers.base import Fault, Layer, Scope, shape_text, zero_means
 from layerloom.layers.shapes import require_axes
 
 
@@ -16,7 +16,13 @@ class _Pooling(Layer):
     axes: ClassVar[tuple[str, ...]]
 
     size: int = Field(2, ge=1, le=255, description="How far each window reaches.")
-    stride: int = Field(0, ge=0, le=255, description="How far the window moves; 0 is its size.")
+    stride: int = Field(
+        0,
+        ge=0,
+        le=255,
+        description="How far the window moves; 0 is its size.",
+        json_schema_extra=zero_means("same as size"),
+    )
 
     def build(self, scope: Scope, *inputs: Tensor) -> Tensor:
         (x,) = inputs
@@ -24,7 +30,8 @@ class _Pooling(Layer):
         if self.size > min(x.shape[:-1]):
             raise Fault(
                 f"A window of {self.size} does not fit in {shape_text(x.shape[:-1])}. "
-                "Use a smaller size, or remove this layer."
+                "Use a smaller size, or remove this layer.",
+                needless=True,
             )
         stride = self.stride or self.size
         if len(self.axes) == 2:
@@ -34,7 +41,10 @@ class _Pooling(Layer):
         return scope.apply(ops.View(y.shape[1:]), y)
 
     def caption(self) -> str:
-        return "windows of " + "×".join([str(self.size)] * len(self.axes))
+        window = "×".join([str(self.size)] * len(self.axes))
+        if self.stride in (0, self.size):
+            return f"windows of {window}"
+        return f"{window}, stride {self.stride}"
 
 
 class MaxPool2D(_Pooling):
@@ -85,7 +95,8 @@ class GlobalPool(Layer):
     def build(self, scope: Scope, *inputs: Tensor) -> Tensor:
         (x,) = inputs
         if len(x.shape) == 1:
-            raise Fault("A flat list of numbers has nothing to pool over. Remove this layer.")
+            message = "A flat list of numbers has nothing to pool over. Remove this layer."
+            raise Fault(message, needless=True)
         channels = x.shape[-1]
         places = x.size // channels
         one_row = scope.apply(ops.View((1, places, channels)), x)

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from layerloom.engine import ops
 from layerloom.engine.graph import Tensor
-from layerloom.layers.base import Fault, FrozenSetting, InitialiserSetting, Layer, Scope
+from layerloom.layers.base import Fault, FrozenSetting, InitialiserSetting, Layer, Scope, zero_means
 from layerloom.layers.shapes import require_axes
 
 
@@ -19,7 +19,11 @@ class Embedding(Layer):
 
     size: int = Field(32, ge=1, le=100_000, description="How many numbers stand for each code.")
     vocabulary: int = Field(
-        0, ge=0, le=10_000_000, description="How many codes there are; 0 takes it from the text."
+        0,
+        ge=0,
+        le=10_000_000,
+        description="How many codes there are; 0 takes it from the text.",
+        json_schema_extra=zero_means("from the text"),
     )
     positions: bool = Field(True, description="Add where each code stands. Attention needs this.")
     initialiser: InitialiserSetting = "small"

@@ -25,6 +25,10 @@ class Report:
     tensors: list[Tensor] = field(default_factory=list)
     """The results of its ops in order, through every repeat."""
     fault: Fault | None = None
+    copies: int = 0
+    """How many times it is built: more than once inside a repeated block."""
+    weight_count: int = 0
+    """Like the name and the output, this is the first copy's."""
 
     @property
     def shape(self) -> Shape | None:
@@ -33,10 +37,6 @@ class Report:
     @property
     def weights(self) -> list[Weight]:
         return [weight for tensor in self.tensors for weight in tensor.op.weights]
-
-    @property
-    def weight_count(self) -> int:
-        return sum(weight.size for weight in self.weights)
 
     @property
     def operations(self) -> int:
@@ -94,6 +94,9 @@ class Built:
                     results[node_id] = entry
                 elif len(inputs) == len(node.inputs):
                     results[node_id] = self._build_node(node, prefix, inputs, trainable)
+                    report.copies += 1
+                    if report.copies == 1:
+                        report.weight_count = sum(weight.size for weight in report.weights)
                 report.output = report.output or results.get(node_id)
             except Fault as fault:
                 report.output, report.fault = None, fault

@@ -80,7 +80,7 @@ def repair_for(network: Network, node: Node, reports: Mapping[str, Report]) -> R
         return _match_branches(network, node, inputs)
     if cure := _better_setting(node.layer, inputs[0]):
         return Repair(cure[0], edits.replace(network, node.changed(layer=cure[1])))
-    if "remove this layer" in str(fault).lower():
+    if fault.needless:
         return Repair("Remove this layer", edits.delete(network, [node.id]))
     return None
 

@@ -85,6 +85,12 @@ class Run:
         )
 
     @property
+    def kept_epoch(self) -> int:
+        """The epoch that did best, if the run ended with its weights. Otherwise 0."""
+        ended = self.snapshot.status in ("finished", "stopped_early")
+        return self.snapshot.best_epoch if ended and self.design.settings.keep_best else 0
+
+    @property
     def whole_id(self) -> str:
         """The id of the run in the project, of which this may be an earlier moment."""
         return self.id.partition("@")[0]
@@ -108,6 +114,13 @@ class Project:
 def epoch_text(snapshot: Snapshot) -> str:
     """How many epochs are done, such as `12` or `0.25`."""
     return f"{snapshot.step / snapshot.steps_per_epoch:,.2f}".rstrip("0").rstrip(".")
+
+
+def name_among(runs: tuple[Run, ...], run: Run, name: str) -> str:
+    """The name, with a number added if another run has it: commands pick runs by name."""
+    taken = {each.name for each in runs if each.id != run.id}
+    numbered = (f"{name} ({n})" for n in count(2))
+    return name if name not in taken else next(each for each in numbered if each not in taken)
 
 
 def next_name(runs: tuple[Run, ...], stem: str = "Run") -> str:

@@ -9,7 +9,6 @@ import numpy as np
 from layerloom.data.dataset import Dataset
 from layerloom.data.encoding import Classes, Numbers, TableInputs, TextInputs
 from layerloom.project.model import Run, epoch_text
-from layerloom.training.records import Snapshot
 
 SECONDS_REMEMBERED = 30
 
@@ -71,7 +70,7 @@ def outcome_text(run: Run) -> str:
         return "Diverged"
     text = "Finished" if snapshot.status == "finished" else "Stopped early, after"
     text += f" {epoch} epoch{'s' * (epoch != '1')}"
-    best = _kept_epoch(run)
+    best = run.kept_epoch
     return f"{text}; kept the best, epoch {best:,}" if best and f"{best:,}" != epoch else text
 
 
@@ -85,22 +84,15 @@ def caution(run: Run) -> str:
     return ""
 
 
+def standing_row(run: Run) -> int:
+    """The row of the run's epoch curves that describes its weights. Long runs' are thinned."""
+    epochs = run.snapshot.history.column("epoch")
+    return min(int(np.searchsorted(epochs, run.kept_epoch or np.inf)), len(epochs) - 1)
+
+
 def validation_text(run: Run) -> str:
     """The accuracy or R² on validation rows of the run's weights, or "" if there is none."""
-    score = _validation_score(run.snapshot, _kept_epoch(run))
-    if not isfinite(score):
+    scores = run.snapshot.history.column("validation_score")
+    if not len(scores) or not isfinite(score := scores[standing_row(run)]):
         return ""
     return f"{score:.1%}" if run.encoder.signature.task == "classification" else f"R² {score:.3g}"
-
-
-def _kept_epoch(run: Run) -> int:
-    ended = run.snapshot.status in ("finished", "stopped_early")
-    return run.snapshot.best_epoch if ended and run.design.settings.keep_best else 0
-
-
-def _validation_score(snapshot: Snapshot, epoch: int) -> float:
-    scores = snapshot.history.column("validation_score")
-    if not len(scores):
-        return np.nan
-    place = np.searchsorted(snapshot.history.column("epoch"), epoch) if epoch else len(scores)
-    return float(scores[min(int(place), len(scores) - 1)])

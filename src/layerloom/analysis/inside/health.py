@@ -68,8 +68,7 @@ def check(
         )
         symptoms.insert(0, Symptom(largest, "exploding", message))
     held_out = len(watched.dataset.samples.validation) if watched.dataset else 0
-    if message := overfitting(snapshot, settings, held_out):
-        symptoms.append(Symptom(watched.parts[-1], "overfitting", message, settings.keep_best))
+    symptoms += overfitting(watched.parts[-1], snapshot, settings, held_out)
     return Health(gradients, idle, symptoms)
 
 
@@ -172,12 +171,14 @@ def _vanishing(sizes: dict[Part, float], snapshot: Snapshot) -> list[Symptom]:
     return [Symptom(faint[0], "vanishing", message)]
 
 
-def overfitting(snapshot: Snapshot, settings: Settings, validation_rows: int = 0) -> str:
-    """A sentence if validation has clearly worsened while training went on improving."""
+def overfitting(
+    end: Part, snapshot: Snapshot, settings: Settings, validation_rows: int
+) -> list[Symptom]:
+    """A symptom if validation has clearly worsened while training went on improving."""
     history = snapshot.history
     window = max(2, len(history.epochs) // 10)
     if len(history.epochs) < 3 * window or not np.isfinite(history.epochs).all():
-        return ""
+        return []
     loss, held_out, score, held_out_score = (
         np.convolve(history.column(name), np.ones(window) / window, "valid")
         for name in ("loss", "validation_loss", "score", "validation_score")
@@ -187,16 +188,22 @@ def overfitting(snapshot: Snapshot, settings: Settings, validation_rows: int = 0
     # A few confident mistakes can multiply a small loss, so the scores must differ by more rows.
     noise = max(0.05, 4 / validation_rows) if validation_rows else 0.2
     if not parted or score[-1] - held_out_score[-1] < noise:
-        return ""
-    if not settings.keep_best and held_out_score[-1] >= held_out_score[best] - 0.01:
-        return ""  # It has only grown surer of itself, and answers as well as ever.
-    cure = "add dropout, use fewer units, or get more rows."
+        return []
+    cure, harmless = "add dropout, use fewer units, or get more rows.", True
     if settings.keep_best:
-        return (
+        message = (
             f"The weights of epoch {snapshot.best_epoch}, the best, are kept. Later epochs "
             f"overfit, learning the training rows by heart. To do better still, {cure}"
         )
-    return (
-        f"Overfitting after epoch {snapshot.best_epoch}: validation loss rose while training loss "
-        f"fell, as the network learnt its rows by heart. Keep the best epoch, {cure}"
-    )
+    elif held_out_score[-1] >= held_out_score[best] - 0.01:  # It has only grown surer of itself.
+        message = (
+            "It overfits: it is learning the training rows by heart, and validation gains little. "
+            f"To do better, {cure}"
+        )
+    else:
+        harmless = False
+        message = (
+            f"Overfitting after epoch {snapshot.best_epoch}: validation loss rose while training "
+            f"loss fell, as the network learnt its rows by heart. Keep the best epoch, {cure}"
+        )
+    return [Symptom(end, "overfitting", message, harmless)]

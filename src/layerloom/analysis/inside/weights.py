@@ -112,6 +112,13 @@ def some_of(values: Array, most: int) -> Array:
     return np.asarray(picked[np.isfinite(picked)])
 
 
+def usual(values: Array) -> Array:
+    """Some of the values, less the largest in a thousand, which would make all others look pale."""
+    picked = some_of(values, 30_000)
+    kept = len(picked) - len(picked) // 1000
+    return np.partition(np.abs(picked), kept - 1)[:kept] if kept else picked
+
+
 def histogram(values: Array, reach: float, bars: int = 24) -> tuple[Array, Array]:
     """The middles of bars from -reach to reach, and the share of the values in each."""
     picked = some_of(values, 30_000)

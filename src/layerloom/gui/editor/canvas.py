@@ -20,7 +20,7 @@ from layerloom.gui.editor import commands, keys
 from layerloom.gui.editor.callout import Callout
 from layerloom.gui.editor.commands import Place
 from layerloom.gui.editor.empty import EmptyCanvas
-from layerloom.gui.editor.faces import description
+from layerloom.gui.editor.faces import columns_text, description
 from layerloom.gui.editor.gestures import DROP_REACH, Gesture, Pan, gesture_at
 from layerloom.gui.editor.layer_list import LAYERS_TYPE, dragged_piece
 from layerloom.gui.editor.node_item import SMALLEST_TEXT_ZOOM
@@ -54,8 +54,10 @@ class Canvas(Viewport):
         self.setAccessibleName("Network canvas")
         self.empty, self.callout = EmptyCanvas(bench, self.viewport()), Callout(self)
         self.finder = Search(bench, self)
-        for signal in (bench.changed, bench.document.hints_changed, theme.changed):
+        document = bench.document
+        for signal in (bench.changed, document.hints_changed, document.dataset_changed):
             signal.connect(self.refresh)
+        theme.changed.connect(self.refresh)
         bench.selection_changed.connect(self._show_selection)
         bench.fit_wanted.connect(self.fit)
         bench.canvas_wanted.connect(self.setFocus)
@@ -76,7 +78,8 @@ class Canvas(Viewport):
         elif self._dragging:
             return  # Hints can wait until the drag ends.
         self._level = level
-        self.drawing.show_level(level, document.built.reports, document.hints, theme.colours)
+        reports, columns = document.built.reports, columns_text(document.dataset)
+        self.drawing.show_level(level, reports, document.hints, theme.colours, columns)
         self.empty.setVisible(not level.nodes)
         self._follow_drawing(before)
         self._show_selection(reveal=False)
@@ -93,7 +96,8 @@ class Canvas(Viewport):
         grew = len(now) > len(stayed) and not self.visible_area().contains(
             self.drawing.itemsBoundingRect()
         )
-        if not stayed or (self.fitted and (rearranged or grew)):
+        halved = 2 * len(now) < len(before)
+        if not stayed or (self.fitted and (rearranged or grew or halved)):
             self.fit()
 
     def _show_selection(self, reveal: bool = True) -> None:

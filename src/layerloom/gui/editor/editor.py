@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QMenu,
-    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -18,6 +17,7 @@ from layerloom.gui.document import Document
 from layerloom.gui.editor.actions import EditorActions
 from layerloom.gui.editor.canvas import Canvas
 from layerloom.gui.editor.workbench import Workbench
+from layerloom.gui.short_label import ShortLabel
 from layerloom.gui.widgets import label, set_role, tooltip
 from layerloom.network.blocks import block_of
 from layerloom.network.wiring import dead_ends
@@ -76,8 +76,7 @@ class Editor(QWidget):
         self.canvas, self.breadcrumb = Canvas(self.bench), Breadcrumb(self.bench)
         self.commands = EditorActions(self.canvas)
         self.edit_actions, self.view_actions = self.commands.edit, self.commands.view
-        self.total = label("", "muted")
-        self.total.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.total = ShortLabel("muted")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
@@ -121,13 +120,11 @@ class Editor(QWidget):
         loose = [] if built.problem else dead_ends(level)
         set_role(self.total, "warning" if loose else "muted")
         if not level.nodes or built.problem:
-            self.total.setText("Not ready to train" * bool(level.nodes))
+            self.total.say("Not ready to train" * bool(level.nodes))
         elif loose:
-            self.total.setText(f"{level.node(loose[0]).name} leads nowhere, so it is not trained")
+            self.total.say(f"{level.node(loose[0]).name} leads nowhere, so it is not trained")
         else:
-            self.total.setText(
-                f"{sum(w.size for w in built.graph.weights.values()):,} weights in all"
-            )
+            self.total.say(f"{sum(w.size for w in built.graph.weights.values()):,} weights in all")
 
     def _show_menu(self, position: QPointF) -> None:
         menu = QMenu(self)

@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from layerloom.data.dataset import Dataset
+from layerloom.data.encoding import TableInputs
 from layerloom.engine.ops import Shape
+from layerloom.layers import Input
 from layerloom.layers.base import shape_text
 from layerloom.network.blocks import walk
 from layerloom.network.build import UNWIRED, Report
@@ -29,10 +32,12 @@ class Face:
     hint: str = ""
 
 
-def face_of(node: Node, reports: Mapping[str, Report], hints: Mapping[str, str]) -> Face:
-    """A node inside a block that no data reaches has no report."""
+def face_of(
+    node: Node, reports: Mapping[str, Report], hints: Mapping[str, str], columns: str = ""
+) -> Face:
+    """`columns` is the input's caption. A node in a block that no data reaches has no report."""
     layer, report = node.layer, reports.get(node.id) or Report(node.name)
-    caption = layer.caption()
+    caption = columns if isinstance(layer, Input) else layer.caption()
     if not is_end(node) and not node.name.startswith(layer.title.lower().replace(" ", "_")):
         caption = ", ".join(filter(None, (layer.title, caption)))  # Its name no longer tells.
     return Face(
@@ -47,6 +52,16 @@ def face_of(node: Node, reports: Mapping[str, Report], hints: Mapping[str, str])
         weights=report.weight_count if report.shape else 0,
         fault=str(report.fault or (UNWIRED if None in node.inputs else "")),
         hint=hint_for(node, hints),
+    )
+
+
+def columns_text(dataset: Dataset | None) -> str:
+    """How much of a table makes one sample, such as `30 columns`. Empty for other data."""
+    if not dataset or not isinstance(inputs := dataset.encoder.inputs, TableInputs):
+        return ""
+    count = len(inputs.columns)
+    return (
+        f"{inputs.window:,} rows × " * bool(inputs.window) + f"{count:,} column{'s' * (count > 1)}"
     )
 
 

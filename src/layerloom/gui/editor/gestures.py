@@ -126,6 +126,8 @@ class MoveNodes(Gesture):
             centre = self.scene.node_rect(self._held).center()
             self._wire = self.scene.wire_at(centre, DROP_REACH, ignored=self._origins)
             self.scene.light_wire(self._wire)
+            # A node is wider than most wires are long, and would hide the one that it goes into.
+            self.scene.nodes[self._held].setOpacity(0.45 if self._wire else 1)
 
     def finish(self, point: QPointF) -> None:
         commands.drop_selection(self.bench, self._offset, self._wire)
@@ -133,6 +135,7 @@ class MoveNodes(Gesture):
     def put_back(self) -> None:
         self.scene.move_nodes(self._origins)
         self.scene.light_wire(None)
+        self.scene.nodes[self._held].setOpacity(1)
 
     def _snap(self, value: float, axis: int) -> float:
         in_line = (place[axis] for place in self._still if abs(place[axis] - value) < MAGNET)

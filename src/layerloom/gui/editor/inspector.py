@@ -17,7 +17,7 @@ from layerloom.errors import Refusal
 from layerloom.gui.document import Document
 from layerloom.gui.editor import commands
 from layerloom.gui.editor.catalogue import help_text
-from layerloom.gui.editor.faces import face_of
+from layerloom.gui.editor.faces import columns_text, face_of
 from layerloom.gui.editor.workbench import Workbench
 from layerloom.gui.fields import ChoiceField, NumberField, TextField
 from layerloom.gui.form import Form
@@ -31,6 +31,10 @@ from layerloom.network.wiring import Port
 
 FROM_DATA = ("shape", "vocabulary", "task")
 """The settings of the input and the output that loaded data decides."""
+ENCODED = (
+    " A column can give several numbers: one for each level of a category, or for each stretch of"
+    " a number's range."
+)
 
 
 class SourceField(ChoiceField):
@@ -70,7 +74,7 @@ class LayerPanel(QWidget):
         self.sources = [SourceField(bench, Port(node.id, n)) for n in range(node.layer.ports)]
         for number, field in enumerate(self.sources, 1):
             self.form.add_row(f"Input {number}" if node.layer.ports > 1 else "Input from", field)
-        self.from_data = label("Your data sets the sizes here.", "muted", wrap=True)
+        self.from_data = label("", "muted", wrap=True)
         self.formula = label(node.layer.formula, wrap=True)
         self.help = label(help_text(node.layer), "muted", wrap=True)
 
@@ -114,6 +118,8 @@ class LayerPanel(QWidget):
             self.form.show_model(node.layer)
         is_sized = bool(document.dataset) and isinstance(node.layer, Input | Output)
         self.form.set_read_only(FROM_DATA if is_sized else ())
+        encoded = isinstance(node.layer, Input) and columns_text(document.dataset)
+        self.from_data.setText("Your data sets the sizes here." + ENCODED * bool(encoded))
         self.from_data.setVisible(is_sized)
         for field in self.sources:
             field.refresh()
@@ -126,7 +132,8 @@ class LayerPanel(QWidget):
         if report and report.shape:
             numbers = " number" + "s" * (report.shape != (1,)) if len(report.shape) == 1 else ""
             weights = f" · {face.weights:,} weight{'s' * (face.weights > 1)}" * bool(face.weights)
-            self.facts.setText(f"Gives {shape_text(report.shape)}{numbers}{weights}")
+            copies = f", in the first of {report.copies:,} copies" * (report.copies > 1)
+            self.facts.setText(f"Gives {shape_text(report.shape)}{numbers}{weights}{copies}")
 
     def _say(self, text: str, is_fault: bool = True) -> None:
         self.notice.setText(text)
@@ -166,6 +173,10 @@ class Inspector(QScrollArea):
         self._bench = Workbench.of(document)
         self.panel: LayerPanel | None = None
         self._advice: object = None
+        # Swapping the area's own widget would style the old one again on its way out.
+        self._column = QVBoxLayout(holder := QWidget())
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self.setWidget(holder)
         self.setWidgetResizable(True)
         self.setAccessibleName("Layer settings")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -220,14 +231,14 @@ class Inspector(QScrollArea):
 
     def _replace(self, widget: QWidget) -> None:
         """The old widget is deleted later, since one of its own buttons may have led here."""
-        if old := self.widget():
+        if (item := self._column.takeAt(0)) and (old := item.widget()):
             if (focused := QApplication.focusWidget()) and old.isAncestorOf(focused):
                 self._bench.canvas_wanted.emit()
             old.hide()
-            self.takeWidget().setParent(self)
             old.deleteLater()
-        self.setWidget(widget)
+        self._column.addWidget(widget)
         widget.show()
+        self.verticalScrollBar().setValue(0)
 
     def _take_focus(self, to_name: bool) -> None:
         holder = self.parentWidget()

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPalette, QShowEvent
-from PySide6.QtWidgets import QMenu, QMessageBox, QPushButton
+from PySide6.QtWidgets import QMenu, QPushButton
 
 from layerloom.errors import Refusal
 from layerloom.gui.document import Document
@@ -10,6 +10,7 @@ from layerloom.gui.editor import commands
 from layerloom.gui.editor.catalogue import Entry
 from layerloom.gui.editor.layer_list import LayerList
 from layerloom.gui.editor.workbench import Workbench
+from layerloom.gui.project_files.questions import Questions
 from layerloom.network import library
 from layerloom.network.templates import TEMPLATES
 from layerloom.training.defaults import default_template
@@ -99,13 +100,5 @@ class Palette(LayerList):
         self.reload()
 
     def _confirm(self, name: str) -> bool:
-        answer = QMessageBox.StandardButton
         text = f"Remove {name} from the palette for good? Projects that use it keep their copies."
-        box = QMessageBox(
-            QMessageBox.Icon.Question, "Layerloom", text, answer.Yes | answer.No, self
-        )
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setDefaultButton(answer.No)
-        agreed = box.exec() == answer.Yes
-        box.deleteLater()
-        return agreed
+        return Questions(self).choose(text, ("Remove", "Cancel")) == "Remove"

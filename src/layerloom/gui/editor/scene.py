@@ -37,6 +37,7 @@ class Scene(QGraphicsScene):
         reports: Mapping[str, Report],
         hints: Mapping[str, str],
         colours: Colours,
+        columns: str = "",
     ) -> None:
         self._colours = colours
         sources, places = wires(level), {node.id: (node.x, node.y) for node in level.nodes}
@@ -46,7 +47,7 @@ class Scene(QGraphicsScene):
             self.removeItem(self.wires.pop(port))
         hints = {**hints, **dict.fromkeys(dead_ends(level), DEAD_END)}
         for node in level.nodes:
-            face = face_of(node, reports, hints)
+            face = face_of(node, reports, hints, columns)
             if node.id not in self.nodes:
                 item = self.nodes[node.id] = NodeItem(face, colours)
                 if self._cached:

@@ -10,16 +10,18 @@ from layerloom.data.encoding import Classes
 from layerloom.engine.ops import Array
 from layerloom.gui.document import Document
 from layerloom.gui.inside import pace
-from layerloom.gui.inside.header import Header, Paper, set_text, yielding_label
+from layerloom.gui.inside.header import Header, Paper
 from layerloom.gui.plots.axis import Axis, number_text
 from layerloom.gui.plots.frame import Key
 from layerloom.gui.plots.marks import Guide, Line, Mark, Points
 from layerloom.gui.plots.plot import Plot
 from layerloom.gui.preferences import preferences
-from layerloom.gui.widgets import EmptyState, label, set_role
+from layerloom.gui.short_label import ShortLabel
+from layerloom.gui.widgets import EmptyState, set_role
 from layerloom.layers.base import choice_text
 from layerloom.project.differences import same_layers
 from layerloom.project.model import Run
+from layerloom.project.wording import standing_row
 
 FEW_EPOCHS = 12
 """Up to this many, each epoch gets a dot: a line through one point would not show."""
@@ -32,13 +34,13 @@ class CurvesPanel(Paper):
         super().__init__()
         self._document = document
         self.loss, self.score = Plot(), Plot()
-        self.run_name, self.note = label(), yielding_label("muted")
+        self.run_name, self.note = ShortLabel(), ShortLabel("muted")
         self.run_name.setStyleSheet("font-weight: 600")
         self.run_name.setMaximumWidth(180)
         self.log_scale = QCheckBox("Log scale")
         self.log_scale.setToolTip("Stretch small losses, so that late gains show")
         self.log_scale.setChecked(bool(preferences().value("curves/log", False, bool)))
-        self.empty = EmptyState("No curves yet", "Press Train to watch the loss fall.")
+        self.empty = EmptyState("No curves yet", "When you press Train, watch the loss fall here.")
         self._plots = QWidget()
 
         header = Header()
@@ -93,13 +95,15 @@ class CurvesPanel(Paper):
             self._draw(runs[0], runs[1:], log)
 
     def _describe(self, run: Run | None) -> None:
-        set_text(self.run_name, run.name if run else "Curves")
+        # The note names the epoch, so an earlier moment goes by its run's name.
+        whole = (each for each in self._document.runs if run and each.id == run.whole_id)
+        self.run_name.say(next(whole, run).name if run else "Curves")
         differs = run is not None and not same_layers(run.design.network, self._document.network)
         set_role(self.note, "warning" if differs else "muted")
         if differs:
-            set_text(self.note, "Trained on a different network from the one above")
+            self.note.say("Trained on a different network from the one above")
         else:
-            set_text(self.note, _standing(run) if run else "")
+            self.note.say(_standing(run) if run else "")
 
     def _draw(self, run: Run, others: list[Run], log: bool) -> None:
         epochs = Axis("Epoch", 0, 1.02 * max(map(_last_epoch, [run, *others])), style="whole")
@@ -200,9 +204,8 @@ def _standing(run: Run) -> str:
     if not len(epochs):
         losses = snapshot.history.batches[-1:, 1].tolist()
         return "".join(f"Epoch 1: training loss {number_text(loss, 3)}" for loss in losses)
-    ended = snapshot.status in ("finished", "stopped_early")
-    kept = ended and run.design.settings.keep_best and snapshot.best_epoch in epochs
-    row = int(np.searchsorted(epochs, snapshot.best_epoch)) if kept else -1
+    row = standing_row(run)
+    kept = int(epochs[row]) == run.kept_epoch
     prefix = "validation_" if _validates(run) else ""
     loss, score = (float(snapshot.history.column(prefix + name)[row]) for name in ("loss", "score"))
     classifies = isinstance(run.encoder.target, Classes)

@@ -1,9 +1,9 @@
 """Small pieces of the live panels."""
 
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QWidget
 
-from layerloom.gui.widgets import Role, label, tooltip
+from layerloom.gui.widgets import tooltip
 
 
 class Header(QFrame):
@@ -16,13 +16,6 @@ class Header(QFrame):
         self.row = QHBoxLayout(self)
         self.row.setContentsMargins(0, 0, 6, 1)
         self.row.setSpacing(6)
-
-
-def yielding_label(role: Role = "body") -> QLabel:
-    """A label that is cut short rather than widen its panel."""
-    widget = label(role=role)
-    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-    return widget
 
 
 def set_text(widget: QLabel, text: str, whole: str = "") -> None:

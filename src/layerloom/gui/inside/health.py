@@ -1,7 +1,5 @@
 """Watching a run's health: gradient sizes, idle units, and the sentences shown on the canvas."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -14,8 +12,7 @@ from layerloom.gui.inside.view import Focus, View
 from layerloom.gui.plots.axis import Axis
 from layerloom.gui.plots.marks import Bars, Mark
 from layerloom.gui.plots.plot import Plot
-from layerloom.layers import Layer
-from layerloom.network.model import Block, Network
+from layerloom.network.blocks import walk
 from layerloom.progress import Progress
 from layerloom.project.model import Run
 
@@ -47,6 +44,8 @@ class HealthView(View):
             "Gradient size" if len(sizes) else "Gradients show once a step is taken",
         )
         title = " or ".join(sorted({one.kind for one in result.idle})).capitalize() + " units"
+        if not any(one.count for one in result.idle):
+            title += ": none"
         if not result.idle:
             title = "No units to check" if focus.watched.dataset else "Load the data to check units"
         self.idle.draw(
@@ -133,8 +132,8 @@ class HealthWatch(QObject):
         """A layer that was edited since it was trained loses its hint, which may no longer hold."""
         hints: dict[str, list[str]] = {}
         if self._checked and self.symptoms:
-            trained = dict(_layers(self._checked.design.network))
-            edited = dict(_layers(self._document.network))
+            trained = {node.id: node.layer for _, node in walk(self._checked.design.network)}
+            edited = {node.id: node.layer for _, node in walk(self._document.network)}
             # The copies of a repeated block share a node, which gets one sentence of each kind.
             harmful = [each for each in reversed(self.symptoms) if not each.harmless]
             firsts = {(each.part.node_id, each.kind): each.message for each in harmful}
@@ -143,10 +142,3 @@ class HealthWatch(QObject):
                     hints.setdefault(node_id, []).insert(0, message)
         self._document.set_hints({node_id: " ".join(each) for node_id, each in hints.items()})
         self.changed.emit()
-
-
-def _layers(network: Network) -> Iterator[tuple[str, Layer]]:
-    for node in network.nodes:
-        yield node.id, node.layer
-        if isinstance(node.layer, Block):
-            yield from _layers(node.layer.network)

@@ -69,6 +69,7 @@ class InsidePanel(Paper):
         self.tabs.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
         self.layer, self.choice, self.sample = QComboBox(), QComboBox(), QSpinBox()
         self.sample.setPrefix("No. ")
+        self.sample.setMinimum(1)
         self._header = header = Header()
         header.row.addSpacing(3)
         header.row.addWidget(self.tabs, 1, Qt.AlignmentFlag.AlignBottom)
@@ -85,9 +86,7 @@ class InsidePanel(Paper):
         for box in (self.layer, self.choice):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
             box.setMinimumWidth(50)
-        self.empty = EmptyState(
-            "Nothing to look into yet", "Press Train to watch the weights change."
-        )
+        self.empty = EmptyState("Nothing to look into yet", "")
         self._stack = QStackedWidget()
         self._stack.addWidget(self.empty)
         self.findings = label(role="warning", wrap=True)
@@ -129,9 +128,13 @@ class InsidePanel(Paper):
         self.pace.hurry()
 
     def _choose_layer(self) -> None:
-        self._part_name, node_id = self.layer.currentText(), self.layer.currentData()
-        self._document.select((node_id,) if node_id in self._document.built.reports else ())
+        self._part_name = self.layer.currentText()
+        self._document.select(self._selection_for(self.layer.currentData()))
         self.pace.hurry()
+
+    def _selection_for(self, node_id: str) -> tuple[str, ...]:
+        """A layer of the shown run may have left the canvas since."""
+        return (node_id,) if node_id in self._document.built.reports else ()
 
     def _refresh(self) -> None:
         run = self._document.shown
@@ -185,12 +188,13 @@ class InsidePanel(Paper):
         watched = self._watched
         if run and watched and run.id == self._watched_run and dataset is watched.dataset:
             return
-        if watched and dataset is not watched.dataset:
+        if watched and watched.dataset and dataset is not watched.dataset:
             self._drop_views()
         self._watched = watched = Watched(run.design.network, run.encoder, dataset) if run else None
         self._watched_run, self._drawn = run.id if run else "", None
         offered = [kind for kind in VIEWS if watched and kind.applies(watched)]
         if not watched:
+            self.empty.advice.setText(self._advice())
             self._stack.setCurrentWidget(self.empty)
             for control in (self.layer, self.choice, self.sample):
                 control.hide()
@@ -202,6 +206,13 @@ class InsidePanel(Paper):
             if self._preferred in offered:
                 self.tabs.setCurrentIndex(offered.index(self._preferred))
         self._offered = offered
+
+    def _advice(self) -> str:
+        if not self._document.dataset:
+            return "Load some data, and the network's weights appear here."
+        if self._document.built.problem:
+            return "The weights appear here once the network above is whole."
+        return "When you press Train, watch the weights change here."
 
     def _drop_views(self) -> None:
         """They keep what they last showed, and with it the old data."""
@@ -221,12 +232,9 @@ class InsidePanel(Paper):
         self.layer.setVisible(bool(parts))
         self.choice.setVisible(self.choice.count() > 1)
         self.sample.setVisible(kind.uses_sample)
-        if kind.uses_sample and (self.sample.minimum(), self.sample.maximum()) != (
-            1,
-            len(watched.rows),
-        ):
+        if kind.uses_sample and self.sample.maximum() != len(watched.rows):
             with QSignalBlocker(self.sample):
-                self.sample.setRange(1, len(watched.rows))
+                self.sample.setMaximum(len(watched.rows))
         return Focus(
             watched, run, self._drifts.of(run), part,
             self.choice.currentText(), self.sample.value() - 1, self._document.training,
@@ -236,9 +244,7 @@ class InsidePanel(Paper):
     def _selected(self, watched: Watched, parts: list[Part]) -> Part:
         selection = self._document.selection
         picked = next((part for part in parts if part.name == self._part_name), None)
-        if picked and selection == (picked.node_id,) * (
-            picked.node_id in self._document.built.reports
-        ):
+        if picked and selection == self._selection_for(picked.node_id):
             return picked
         self._part_name = ""
         found = (watched.part_for(node_id, parts) for node_id in selection)
@@ -255,7 +261,7 @@ class InsidePanel(Paper):
         harmless = all(symptom.harmless for symptom in self.health.symptoms)
         set_role(self.findings, "muted" if untrained or harmless else "warning")
         if untrained:
-            sentences = ["Untrained: these are the starting weights. Press Train."]
+            sentences = ["Untrained: these are the starting weights."]
         room = 2 if self._preferred is HealthView else 1
         more = f" ({len(sentences) - room} more)" * (len(sentences) > room)
         set_text(self.findings, "\n".join(sentences[:room]) + more, "\n\n".join(sentences))

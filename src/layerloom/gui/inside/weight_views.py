@@ -55,7 +55,7 @@ class WeightsView(View):
     def work_out(self, focus: Focus, progress: Progress) -> Laid:
         weight, tiled = _chosen(focus), weights.tiled_tensor(focus.part)
         values = focus.weights[weight.name]
-        scale = Scale.signed(weights.some_of(values, 100_000))
+        scale = Scale.signed(weights.usual(values))
         spread = weights.histogram(values, scale.high)
         if tiled and focus.choice not in _roles(focus.part):
             return weights.tiles_of(tiled, focus.weights), scale, spread

@@ -3,13 +3,12 @@
 import math
 
 from pydantic import ValidationError
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtCore import QSignalBlocker, QSize
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QCheckBox,
     QFrame,
     QHBoxLayout,
-    QLabel,
     QProgressBar,
     QSizePolicy,
     QToolButton,
@@ -19,30 +18,11 @@ from layerloom.gui.document import Document
 from layerloom.gui.fields import NumberField
 from layerloom.gui.icons import icon
 from layerloom.gui.runs.control import TrainingControl
-from layerloom.gui.widgets import button, label, set_role, tooltip
+from layerloom.gui.short_label import ShortLabel
+from layerloom.gui.widgets import button, label, set_role
 from layerloom.project.differences import same_layers
 from layerloom.project.model import epoch_text
 from layerloom.project.wording import outcome_text
-
-
-class ShortLabel(QLabel):
-    """One line of plain text that gives way, with an ellipsis, when room is short."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-
-    def say(self, text: str) -> None:
-        if text != self.text():
-            self.setText(text)
-            self.setToolTip(tooltip(text))
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-        painter = QPainter(self)
-        painter.drawText(self.rect(), int(self.alignment()), text)
-        painter.end()
 
 
 class TrainingBar(QFrame):
@@ -58,9 +38,8 @@ class TrainingBar(QFrame):
         self.step, self.stop, self.reset = map(
             _tool, (commands.step, commands.stop, commands.reset)
         )
-        self.next, self.status = ShortLabel(), ShortLabel()
-        self.next.setProperty("role", "muted")
-        self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.next, self.status = ShortLabel("muted"), ShortLabel()
+        self.next.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.go_back = button("Go back", training.go_back)
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setFixedWidth(110)
@@ -83,7 +62,8 @@ class TrainingBar(QFrame):
         row.addSpacing(8)
         row.addWidget(self.go_back)
         row.addWidget(self.next, 1)
-        row.addWidget(self.status, 1)
+        row.addSpacing(12)
+        row.addWidget(self.status)
         beside = {self.progress: 6, label("Learning rate"): 14, self.rate: 2, self.pace: 10}
         for each, gap in beside.items():
             row.addSpacing(gap)

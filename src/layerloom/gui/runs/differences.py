@@ -1,5 +1,6 @@
 """A table of what differs between runs."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from layerloom.gui.widgets import tooltip
@@ -7,6 +8,7 @@ from layerloom.project.differences import differences
 from layerloom.project.model import Design, Run
 
 MOST_LINES = 100
+WIDEST_TOPIC = 116
 
 
 class DifferencesView(QTreeWidget):
@@ -15,7 +17,10 @@ class DifferencesView(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setAccessibleName("What differs")
         self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setStretchLastSection(False)
+        self.header().setMinimumSectionSize(self.fontMetrics().horizontalAdvance("Run 00") + 6)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.hide()
 
     def compare(self, runs: list[Run], edited: Design) -> None:
@@ -29,10 +34,15 @@ class DifferencesView(QTreeWidget):
         self.setVisible(bool(table) or len(runs) > 1)
         self.clear()
         self.setColumnCount(1 + len(names))
-        self.setHeaderLabels(["What differs", *names])
+        self.setHeaderLabels(["Differs in", *names])
         for topic, values in list(table.items() or [("nothing", [])])[:MOST_LINES]:
             item = QTreeWidgetItem(self, [topic, *values])
-            item.setToolTip(0, tooltip(f"{topic}\n" + "\n".join(values)))
+            whole = "\n".join([topic, *map("{}: {}".format, names, values)])
+            for column in range(self.columnCount()):
+                item.setToolTip(column, tooltip(whole))
+        # The runs share what the topics leave, so that all are in sight. Long values are cut.
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
+        self.setColumnWidth(0, min(self.sizeHintForColumn(0), WIDEST_TOPIC))
 
 
 def _how_they_ran(runs: list[Run]) -> dict[str, list[str]]:

@@ -21,7 +21,7 @@ from layerloom.gui.runs.control import TrainingControl
 from layerloom.gui.runs.differences import DifferencesView
 from layerloom.gui.runs.scoring import update_run
 from layerloom.gui.widgets import EmptyState, icon_button, label, tooltip
-from layerloom.project.model import Run, epoch_text
+from layerloom.project.model import Run, epoch_text, name_among
 from layerloom.project.runs import with_run
 from layerloom.project.wording import outcome_text, validation_text
 
@@ -82,7 +82,7 @@ class RunsPanel(QWidget):
         splitter.setSizes([520, 480])
         self._pages = QStackedLayout(self)
         self._pages.addWidget(
-            EmptyState("No runs yet", "Press Train. Each run is kept here, to compare with others.")
+            EmptyState("No runs yet", "Each time you press Train, the run is kept here to compare.")
         )
         self._pages.addWidget(splitter)
         for signal in (document.runs_changed, document.compared_changed, training.changed):
@@ -176,7 +176,7 @@ class RunsPanel(QWidget):
             return
         name, ticked = item.text(0).strip()[:80], item.checkState(0) == CHECKED
         if name and name != run.name:
-            update_run(document, replace(run, name=name))
+            update_run(document, replace(run, name=name_among(document.runs, run, name)))
         elif ticked != (run.id in document.compared):
             others = tuple(each for each in document.compared if each != run.id)
             document.compare((*others, run.id) if ticked else others)
@@ -206,5 +206,6 @@ class RunsPanel(QWidget):
 
     def _undelete(self) -> None:
         run = self._deleted.pop()
+        run = replace(run, name=name_among(self._document.runs, run, run.name))
         self._document.set_runs(with_run(self._document.runs, run))
         self._training.show(run)
