@@ -207,6 +207,16 @@ def test_measurements_come_from_a_table_of_file_names(tmp_path, name):
     assert opened(tmp_path, targets=("patient",)).encoder.target.names[0] == "p0"
 
 
+def test_a_patients_pictures_stay_on_one_side_of_the_split(tmp_path):
+    for number in range(24):
+        save(tmp_path / f"{number}.png", np.full((4, 4), number, np.uint8))
+    rows = [f"{number}.png,p{number // 3},{'ab'[number % 2]}" for number in range(24)]
+    (tmp_path / "labels.csv").write_text("\n".join(["image,patient,label", *rows]))
+    data = opened(tmp_path)
+    tested, trained = (set(data.cells(r)["patient"]) for r in (data.test, data.samples.train))
+    assert tested and not tested & trained and "subjects" in kinds(data)
+
+
 def test_a_labels_table_in_doubt_is_refused(tmp_path):
     table, root = tmp_path / "labels.csv", class_folders(tmp_path / "pictures", "ab")
     for rows, reason in (

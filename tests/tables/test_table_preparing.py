@@ -224,10 +224,36 @@ def test_a_code_for_missing_is_found_and_goes_with_the_encoder():
     np.testing.assert_array_equal(coded, absent)
 
 
-def test_repeated_subjects_can_be_kept_together():
-    data = dataset(noise(120) | {"PatientID": np.arange(120) // 4}, "y")
-    fixed = again(data, found(data, "subjects")[0].fix)
-    assert sum(map(len, sides(fixed, "PatientID"))) == 30 and not found(fixed, "subjects")
+@pytest.mark.parametrize("name", ["PatientID", "subject", "order_id"])
+def test_repeated_subjects_stay_together_unless_the_user_says_otherwise(name):
+    data = dataset(noise(120) | {name: np.arange(120) // 4}, "y")
+    assert sum(map(len, sides(data, name))) == 30 and data.roles[name] == "ignored"
+    (finding,) = data.findings
+    mixed = again(data, finding.fix)
+    assert sum(map(len, sides(mixed, name))) > 30
+    assert not finding.serious and found(mixed, "subjects")[0].serious
+
+
+@pytest.mark.parametrize(
+    "column", [{"store_id": np.arange(120) % 6}, {"household": np.arange(120) % 9 // 2 + 1}]
+)
+def test_a_column_that_may_describe_the_rows_only_raises_the_question(column):
+    data = dataset(noise(120) | column, "y")
+    assert data.settled.split == "random"
+    assert again(data, found(data, "subjects")[0].fix).settled.split == "group"
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_log_that_drifts_is_tested_on_its_latest_rows(direction):
+    days = np.arange(200)[::direction]
+    columns = noise(200) | {"day": np.datetime64("2020-01-01") + days}
+    assert dataset(columns, "y").settled.split == "random"
+    data = dataset(columns | {"y": columns["y"] + days / 30}, "y")
+    train, validation, test = sides(data, "day")
+    assert max(train) < min(validation) and max(validation) < min(test)
+    assert found(again(data, found(data, "time_order")[0].fix), "time_order")[0].serious
+    one_after_another = dataset(columns | {"y": np.array(list("abcd"))[days // 50]}, "y")
+    assert one_after_another.settled.split == "random"
 
 
 def test_a_time_order_is_found_only_if_it_matters():

@@ -30,6 +30,7 @@ MOST_NUMBERS = 8_000_000
 MOST_PIXELS = 1200
 """Larger pictures are averaged down for it, so that it still sees thousands of them."""
 MOST_CHARACTERS = 1_000_000
+MOST_CODES = 2000
 FURTHEST = 1e6
 """In standard deviations. A wild cell must not overflow."""
 
@@ -60,7 +61,7 @@ def rows_to_fit(encoder: Encoder) -> int:
     if kind_of(encoder) != "reconstruction":
         if isinstance(inputs, TableInputs):
             size = prod(_straightened(inputs).shape)
-        size //= _pooling(inputs.shape) ** 2
+        size = min(encoder.signature.vocabulary, MOST_CODES) or size // _pooling(inputs.shape) ** 2
     classes = len(encoder.target.names) if isinstance(encoder.target, Classes) else 1
     return max(200, MOST_NUMBERS // max(size, 40) // ceil(classes / 10))
 
@@ -88,7 +89,8 @@ def fit(examples: Cases, narrowest: int, progress: Progress) -> Baselines:
     if np.all(truth == commonest):
         return Baselines(commonest, lambda raw: np.full(len(features(raw)), commonest))
     # Pixels are many and alike, so they need a firmer hand than a table's columns.
-    penalty = max(1.0, x.shape[1] / 10) if isinstance(encoder.inputs, ArrayInputs) else 1.0
+    are_pixels = isinstance(encoder.inputs, ArrayInputs) and not encoder.inputs.vocabulary
+    penalty = max(1.0, x.shape[1] / 10) if are_pixels else 1.0
     steps = int(np.clip(400_000_000 // x.size, 50, 500))
     logistic, middle = LogisticRegression(C=1 / penalty, max_iter=steps, tol=3e-4), x.mean(axis=0)
     _fit_alone(logistic, x - middle, truth)
@@ -108,7 +110,17 @@ def _features(encoder: Encoder) -> Callable[[Raw], Array]:
     inputs = encoder.inputs
     if isinstance(inputs, TableInputs):
         inputs = _straightened(inputs)
+    elif codes := encoder.signature.vocabulary:
+        return partial(_codes_present, min(codes, MOST_CODES))
     return partial(_flattened, inputs.encode, _pooling(inputs.shape))
+
+
+def _codes_present(width: int, raw: Raw) -> Array:
+    """Which codes each sequence holds, in any order. In a large vocabulary, codes share a place."""
+    codes = np.asarray(raw, np.int64) % width
+    present = np.zeros((len(codes), width), FLOAT)
+    np.put_along_axis(present, codes, 1, axis=1)
+    return present
 
 
 def _flattened(encode: Callable[[Raw], Array], side: int, raw: Raw) -> Array:

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from layerloom.data.clocks import calendar_of
 from layerloom.data.dataset import Dataset
 from layerloom.data.encoding import (
     ArrayInputs,
@@ -119,10 +120,12 @@ def cases_of(dataset: Dataset, rows: Array) -> Cases:
 
 def with_times(cases: Cases, table: Table, places: Array) -> Cases:
     inputs = cases.encoder.inputs
-    name = inputs.time_column if isinstance(inputs, TableInputs) else None
-    if not name or name not in table or not table[name].is_numeric:
+    if not (isinstance(inputs, TableInputs) and inputs.window):
         return cases
-    return replace(cases, times=table[name].values[places], dated=table[name].kind == "date")
+    if (name := inputs.time_column) and name in table and table[name].is_numeric:
+        return replace(cases, times=table[name].values[places], dated=table[name].kind == "date")
+    calendar = calendar_of(table)
+    return replace(cases, times=calendar.days[places], dated=True) if calendar else cases
 
 
 def stretches(times: Array) -> Array:

@@ -69,7 +69,7 @@ def number_charts(answers: Answers, place: int = 0) -> list[Chart]:
     over_time = Chart(
         "One step ahead",
         "Each forecast is made from the real values before it.",
-        "Step" if cases.times is None else inputs.time_column or "Step",
+        "Step" if cases.times is None else inputs.time_column or "date",
         name,
         [
             Series("Observed", times[order], observed[order]),

@@ -63,6 +63,7 @@ def _response(
     outputs = model.outputs(raw)
     x = np.arange(len(values)) if kind == "category" else values
     style: Style = "points" if kind == "category" else "line" if len(x) > MOST_LEVELS else "marked"
+    title = f"Response to {name}"
     if isinstance(encoder.target, Numbers):
         means = encoder.decode(outputs, raw).reshape(len(values), count, -1).mean(axis=1)
         label = encoder.target.columns[target]
@@ -71,14 +72,12 @@ def _response(
         assert isinstance(encoder.target, Classes)
         means, names = outputs.reshape(len(values), count, -1).mean(axis=1), encoder.target.names
         moved = np.sort(np.argsort(-np.ptp(means, axis=0), kind="stable")[:MOST_LINES]).tolist()
-        shown, label = (
-            ([1], f"Probability that {encoder.target.column} is {names[1]}")
-            if len(names) == 2
-            else (moved, "Probability")
-        )
+        shown, label = [1] if len(names) == 2 else moved, "Probability"
+        if len(names) == 2:  # A lone line has no legend, and an axis has no room for long names.
+            title = f"{encoder.target.column} = {names[1]}, by {name}"
         series = [Series(names[n], x, means[:, n], style, colour) for colour, n in enumerate(shown)]
     return Chart(
-        f"Response to {name}",
+        title,
         "The mean answer when this column is set to each value and the rest stay as they are.",
         name,
         label,

@@ -55,7 +55,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add_reading_options(parser)
 
     add = parser.add_argument_group("pictures and text").add_argument
-    add("--read-as", choices=("table", "text", "pictures", "sequences"))
+    add("--read-as", choices=("table", "text", "pictures", "sequences", "codes"))
     add("--picture-size", type=_size, metavar="HxW")
     add("--resize", choices=get_args(ResizeRule))
     add("--colour", choices=("grey", "colour"))

@@ -61,8 +61,8 @@ def run(arguments: argparse.Namespace) -> None:
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     if arguments.forecast is not None:
         past = forecasts.past_of(trained, None, data, progress)
-        found = forecasts.look_ahead(trained.model, past.history, arguments.forecast, progress)
-        columns = forecasts.forecast_columns(trained.encoder, found, past.dated)
+        found = forecasts.look_ahead(trained.model, past, arguments.forecast, progress)
+        columns = forecasts.forecast_columns(trained.encoder, past, found)
         say(forecasts.forecast_note(trained.encoder))
         _write(output, list(columns), list(columns.values()))
     elif isinstance(trained.encoder.inputs, TextInputs):

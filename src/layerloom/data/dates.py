@@ -23,7 +23,7 @@ _MONTH_NAMES = (
     "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
     "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
 )
-_MONTHS = {
+MONTHS = {
     spelling: number
     for names in _MONTH_NAMES
     for number, name in enumerate(names.split(), 1)
@@ -45,6 +45,7 @@ _UNMISTAKABLE = [
         r"(?P<year>\d{4})年(?P<month>\d\d?)月(?:(?P<day>\d\d?)日)?",
         r"(?P<year>[12]\d{3})[-/m](?P<month>\d\d?)",
         r"(?P<month>\d\d?)[-/](?P<year>[12]\d{3})",
+        r"(?P<month>\d\d)\.(?P<year>[12]\d{3})",
         r"(?P<year>\d{4})[-/ ]?q(?P<quarter>[1-4])",
         r"q(?P<quarter>[1-4])[-/ ]?(?P<year>\d{4})",
         rf"(?P<day>\d\d?)\.?[-/ ]?{_NAME},?[-/ ]?(?P<year>\d{{4}}|\d\d)",
@@ -109,7 +110,7 @@ def _parse_day(word: str, order: DateOrder) -> float:
             parts = found.groupdict()
             if "quarter" in parts:
                 return _days(parts["year"], 3 * int(parts["quarter"]) - 2, 1)
-            number = _MONTHS.get(parts["name"], 0) if "name" in parts else int(parts["month"])
+            number = MONTHS.get(parts["name"], 0) if "name" in parts else int(parts["month"])
             return _days(parts["year"], number, int(parts.get("day") or 1))
     return math.nan
 

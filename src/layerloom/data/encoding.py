@@ -14,6 +14,7 @@ from pydantic import Field
 from layerloom.data.reading import Background, DateOrder, Reading, ResizeRule
 from layerloom.data.steps import Step
 from layerloom.engine.ops import FLOAT, Array, Shape
+from layerloom.errors import Refusal
 from layerloom.frozen import Frozen
 
 Raw = Mapping[str, Array] | Array
@@ -100,6 +101,11 @@ class TableInputs(Frozen):
         return np.ascontiguousarray(np.concatenate(parts, axis=-1))
 
 
+def are_codes(x: Array, vocabulary: int) -> bool:
+    within = not x.size or 0 <= x.min() <= x.max() < vocabulary
+    return bool(within) and not (x.dtype.kind == "f" and (x % 1).any())
+
+
 class ArrayInputs(Frozen):
     """Pictures, as (rows, height, width, channels), or any array: `(raw - centre) / spread`."""
 
@@ -111,8 +117,15 @@ class ArrayInputs(Frozen):
     background: Background = "white"
     white: float = 255.0
     """How pictures were read in training. `white` is the raw value of a white pixel."""
+    vocabulary: int = Field(0, ge=0)
+    """If the samples are sequences of codes, such as words' numbers, how many codes there are."""
 
     def encode(self, raw: Raw) -> Array:
+        if self.vocabulary and not are_codes(np.asarray(raw), self.vocabulary):
+            raise Refusal(
+                f"This model reads whole numbers from 0 to {self.vocabulary - 1:,}, but the data "
+                "has others. Number them as training's were."
+            )
         return ((np.asarray(raw, np.float64) - self.centre) / self.spread).astype(FLOAT)
 
 
@@ -179,6 +192,11 @@ class Signature:
     task: Task
     vocabulary: int = 0
 
+    @property
+    def is_text(self) -> bool:
+        """Whether every step of a sequence of codes has an answer."""
+        return bool(self.vocabulary) and len(self.output_shape) == 2
+
 
 class Encoder(Frozen):
     inputs: Annotated[TableInputs | ArrayInputs | TextInputs, Field(discriminator="kind")]
@@ -207,8 +225,9 @@ class Encoder(Frozen):
         if isinstance(self.inputs, TextInputs):
             letters = len(self.inputs.alphabet)
             return Signature(shape, (*shape, letters), "classification", letters)
+        codes = self.inputs.vocabulary if isinstance(self.inputs, ArrayInputs) else 0
         if isinstance(self.target, Classes):
-            return Signature(shape, (len(self.target.names),), "classification")
+            return Signature(shape, (len(self.target.names),), "classification", codes)
         if isinstance(self.target, Numbers):
-            return Signature(shape, (len(self.target.columns),), "regression")
+            return Signature(shape, (len(self.target.columns),), "regression", codes)
         return Signature(shape, shape, "regression")

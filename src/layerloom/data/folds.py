@@ -20,7 +20,7 @@ def split_keys_of(dataset: Dataset, rows: Array) -> dict[str, Array]:
     y, recipe = dataset.samples.y, dataset.settled or dataset.recipe
     if dataset.examples is not None:
         return split_keys(dataset.examples, rows)
-    if dataset.encoder.signature.vocabulary:
+    if dataset.encoder.signature.is_text:
         return {"times": rows}
     if isinstance(dataset.source, ArraySource) and dataset.origin is not None:
         return media.split_keys(dataset.source, dataset.table, recipe, dataset.origin[rows])

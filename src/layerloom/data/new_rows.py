@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from layerloom.data.cells import Cells
+from layerloom.data.clocks import earliest_first, times_of
 from layerloom.data.encoding import Classes, Encoder, InputColumn, Numbers, Raw, TableInputs
 from layerloom.data.findings import counted, listed, quoted
 from layerloom.data.numbers import is_number, number_text, parse_number
@@ -46,6 +47,8 @@ class NewRows:
     """For a series, the row of `table` that each sample predicts. The earliest rows have none."""
     history: Mapping[str, Array] = field(default_factory=dict)
     """For a series, its columns in time order, up to the last known target: see `forecast`."""
+    future: Array | None = None
+    """For a series, the rows of `table` after those, in time order."""
 
     def __len__(self) -> int:
         return len(self.table if self.rows is None else self.rows)
@@ -200,10 +203,8 @@ def _in_windows(
     targets: list[str],
     notes: list[str],
 ) -> NewRows:
-    window, order = inputs.window, np.arange(len(new.table))
-    if inputs.time_column in columns:
-        clock = columns[inputs.time_column]
-        order = np.argsort(clock.values, kind="stable")[: len(order) - clock.missing]
+    window, clock = inputs.window, columns.get(inputs.time_column or "")
+    order = earliest_first(clock.values if clock else times_of(new.table, None))
     answered = np.all(
         [np.ones(len(order), bool), *(~columns[n].is_missing[order] for n in targets)], axis=0
     )
@@ -230,5 +231,6 @@ def _in_windows(
         new,
         raw={one.name: series[one.name][steps] for one in inputs.columns},
         rows=order[places],
+        future=order[known:],
         history={name: values[:known] for name, values in series.items()},
     )

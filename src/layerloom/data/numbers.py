@@ -18,6 +18,8 @@ _DRESSED = re.compile(
     r"(?P<digits>[\d.,](?:[\d.,'’\s]*[\d.,])?(?:[eE][-+]?\d+)?)"
     r"\s?(?:[%$€£¥₹]|EUR|USD|GBP|CHF)?(?P<after>-)?(?(open)\))"
 )
+_MONTH = re.compile(r"0[1-9]\.(19|20)\d\d")
+"""February 2024 is 02.2024 in much of Europe. No number is written so."""
 _GROUPED = {
     decimal: re.compile(
         rf"(?:\d*|[1-9]\d{{0,2}}(?:(?P<mark>[{marks}'’{_SPACES}])\d{{3}}(?:(?P=mark)\d{{3}})*"
@@ -43,7 +45,7 @@ def parse_number(word: str, decimal: DecimalMark) -> float:
     if not word.isascii():
         word = word.translate(_LOOKALIKES)
     found = _DRESSED.fullmatch(word) if len(word) < 400 else None
-    if not found or not _GROUPED[decimal].fullmatch(found["digits"]):
+    if not found or not _GROUPED[decimal].fullmatch(found["digits"]) or _MONTH.fullmatch(word):
         return math.nan
     try:
         value = float(found["digits"].translate(_PLAIN[decimal]))

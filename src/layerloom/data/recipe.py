@@ -51,7 +51,7 @@ class Recipe(Frozen):
     """Forecast each row's target from this many rows before it. 0 treats every row alone."""
     encoding: TableInputs | None = None
     """An earlier model's inputs, to use as they are, so that its frozen layers still fit."""
-    read_as: Literal["table", "text", "pictures", "sequences"] | None = None
+    read_as: Literal["table", "text", "pictures", "sequences", "codes"] | None = None
     """For a file that could be taken in more than one way."""
     picture_size: tuple[PositiveInt, PositiveInt] | None = None
     """Height and width, after resizing."""

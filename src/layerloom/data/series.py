@@ -50,7 +50,7 @@ def forecast(
         name: np.concatenate(
             [
                 values,
-                _later(np.ravel(history[name]), steps, name in dates)
+                later_times(np.ravel(history[name]), steps, name in dates)
                 if name in dates or name == inputs.time_column
                 else np.repeat(values[-1:], steps),
             ]
@@ -72,7 +72,7 @@ def forecast(
     return Forecast(times, np.array(answers, object if isinstance(target, Classes) else np.float64))
 
 
-def _later(times: Array, steps: int, are_dates: bool) -> Array:
+def later_times(times: Array, steps: int, are_dates: bool) -> Array:
     """The next times at the same pace. Months, quarters and years follow the calendar."""
     times = times[~np.isnan(times)][-100:]
     if len(times) < 2:

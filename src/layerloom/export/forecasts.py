@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from layerloom.data.clocks import calendar_of
 from layerloom.data.dataset import Dataset
 from layerloom.data.dates import date_text
 from layerloom.data.encoding import Classes, Encoder, Numbers, TableInputs
 from layerloom.data.findings import listed
 from layerloom.data.new_rows import read_new
-from layerloom.data.series import Forecast, forecast
+from layerloom.data.series import Forecast, forecast, later_times
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
 from layerloom.progress import Progress, quietly
 from layerloom.project.model import Run
 from layerloom.project.runs import dataset_of
-from layerloom.training.model import Model
+from layerloom.training.model import Model, count_rows
 
 MOST_STEPS = 100_000
 
@@ -26,8 +27,10 @@ MOST_STEPS = 100_000
 @dataclass(frozen=True, eq=False)
 class Past:
     history: Mapping[str, Array]
-    dated: bool
-    """Whether its time column holds dates."""
+    clock: str = "Row"
+    times: Array | None = None
+    dated: bool = False
+    """When each row of the history is, if that is known, and whether in days since 1970."""
 
 
 def can_forecast(encoder: Encoder) -> bool:
@@ -41,8 +44,13 @@ def past_of(run: Run, loaded: Dataset | None, path: Path | None, progress: Progr
     if not (isinstance(inputs, TableInputs) and can_forecast(run.encoder)):
         raise Refusal(f"{run.name} was not trained on a series. Train it with a window first.")
     rows = read_new(path, run.encoder, progress) if path else loaded or dataset_of(run, progress)
-    table, clock = rows.table, inputs.time_column or ""
-    return Past(rows.history, table is not None and clock in table and table[clock].kind == "date")
+    table, history, clock = rows.table, rows.history, inputs.time_column
+    assert table
+    if clock and clock in history:
+        return Past(history, clock, history[clock], table[table.real_name(clock)].kind == "date")
+    if calendar := calendar_of(table):
+        return Past(history, "date", np.sort(calendar.days)[: count_rows(history)], dated=True)
+    return Past(history)
 
 
 def number_columns(target: Numbers, values: Array) -> dict[str, Array]:
@@ -51,22 +59,20 @@ def number_columns(target: Numbers, values: Array) -> dict[str, Array]:
     return {f"prediction_{name}": values[:, n] for n, name in enumerate(target.columns)}
 
 
-def look_ahead(
-    model: Model, history: Mapping[str, Array], steps: int, progress: Progress = quietly
-) -> Forecast:
+def look_ahead(model: Model, past: Past, steps: int, progress: Progress = quietly) -> Forecast:
     if not 1 <= steps <= MOST_STEPS:
         raise Refusal(f"A forecast runs from 1 to {MOST_STEPS:,} steps ahead.")
-    return forecast(model.encoder, history, steps, model.predict, progress)
+    times = None if past.times is None else later_times(past.times, steps, past.dated)
+    return Forecast(
+        times, forecast(model.encoder, past.history, steps, model.predict, progress).values
+    )
 
 
-def forecast_columns(encoder: Encoder, found: Forecast, dated: bool = False) -> dict[str, Array]:
-    """`dated` says that the series' times are dates."""
-    inputs, target = encoder.inputs, encoder.target
-    assert isinstance(inputs, TableInputs)
+def forecast_columns(encoder: Encoder, past: Past, found: Forecast) -> dict[str, Array]:
+    target = encoder.target
     columns: dict[str, Any] = {"steps_ahead": np.arange(1, len(found.values) + 1)}
-    if found.times is not None and inputs.time_column:
-        dates = np.array([date_text(day) for day in found.times.tolist()] if dated else [], object)
-        columns[inputs.time_column] = dates if dated else found.times
+    if (times := found.times) is not None:
+        columns[past.clock] = np.array([*map(date_text, times)], object) if past.dated else times
     if isinstance(target, Numbers):
         return columns | number_columns(target, found.values)
     return columns | {"prediction": found.values}

@@ -9,12 +9,17 @@ from layerloom.data.dates import date_text
 from layerloom.data.encoding import Classes, Encoder, InputColumn, Numbers, Raw, TableInputs
 from layerloom.data.findings import counted
 from layerloom.data.new_rows import NewRows
-from layerloom.data.series import Forecast
 from layerloom.data.steps import LookUp, Scale
 from layerloom.data.table import Column
 from layerloom.engine.ops import Array
 from layerloom.export import spreadsheet
-from layerloom.export.forecasts import forecast_columns, look_ahead, number_columns
+from layerloom.export.forecasts import (
+    Past,
+    can_forecast,
+    forecast_columns,
+    look_ahead,
+    number_columns,
+)
 from layerloom.progress import Progress, quietly
 from layerloom.training.model import Model, count_rows, take_rows
 
@@ -128,17 +133,12 @@ def _fill_the_future(
     model: Model, new: NewRows, answers: dict[str, Array], progress: Progress
 ) -> list[str]:
     """Rows after a series' last known value are forecast, each from the forecasts before it."""
-    inputs, target, order = model.encoder.inputs, model.encoder.target, np.arange(len(new.table))
-    if not isinstance(inputs, TableInputs) or not isinstance(target, Classes | Numbers):
+    future = new.future
+    if future is None or len(future) < 2 or not can_forecast(model.encoder):
         return []
-    if inputs.time_column in new.table:
-        clock = new.table[inputs.time_column or ""]
-        order = np.argsort(clock.values, kind="stable")[: len(order) - clock.missing]
-    future = order[count_rows(new.history) :]
-    if len(future) < 2:
-        return []
-    found = look_ahead(model, new.history, len(future), progress)
-    for name, values in forecast_columns(model.encoder, Forecast(None, found.values)).items():
+    past = Past(new.history)
+    found = look_ahead(model, past, len(future), progress)
+    for name, values in forecast_columns(model.encoder, past, found).items():
         if name in answers:
             answers[name][future[1:]] = values[1:]
     return [

@@ -47,7 +47,8 @@ def study(
     if other:
         new = read_new(other, run.encoder, share_of(rest, 0, 0.2), reading)
         doubts = _doubts(run, dataset, new, other)
-        cases = new_cases(new, other, run.encoder, doubts, run.design.recipe)
+        recipe = (dataset and dataset.settled) or run.design.recipe
+        cases = new_cases(new, other, run.encoder, doubts, recipe)
         answers = answer(run.model, cases, share_of(rest, 0.2, 0.5))
         scores = judge(run.model, answers, dataset, share_of(rest, 0.5, 1))
         return Study(run, scores, dataset, answers)

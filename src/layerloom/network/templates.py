@@ -88,9 +88,12 @@ def _autoencoder(data: Signature, rows: int) -> list[Link]:
 
 
 def _lstm(data: Signature, rows: int) -> list[Link]:
-    if data.vocabulary:
+    if data.is_text:
         embedding = layers.Embedding(size=64, positions=False)
         return [embedding, layers.LSTM(units=128, every_step=True)]
+    if data.vocabulary:  # Pooling every step keeps what came before a long run of padding.
+        embedding = layers.Embedding(size=32, positions=False)
+        return [embedding, layers.LSTM(every_step=True), layers.GlobalPool(kind="max"), Dropout()]
     # The window also goes straight to the output, so the LSTM need learn only what a straight line
     # cannot. Alone, it does worse than a linear model on short series.
     memory = layers.LSTM(units=16 if rows < 2000 else 48)
@@ -131,7 +134,7 @@ class Template:
         return fitted(chain([Input(), *self.hidden(data, rows), Output()]), data)
 
 
-def _is_not_text(data: Signature) -> bool:
+def _is_numbers(data: Signature) -> bool:
     return not data.vocabulary
 
 
@@ -148,14 +151,14 @@ def _gives_its_input_back(data: Signature) -> bool:
 
 
 TEMPLATES = {
-    "linear": Template("Linear", "a table or pictures", _is_not_text, _linear),
-    "mlp": Template("MLP", "a table or pictures", _is_not_text, _mlp),
-    "rbf": Template("Radial basis", "a table or pictures", _is_not_text, _radial_basis),
+    "linear": Template("Linear", "a table or pictures", _is_numbers, _linear),
+    "mlp": Template("MLP", "a table or pictures", _is_numbers, _mlp),
+    "rbf": Template("Radial basis", "a table or pictures", _is_numbers, _radial_basis),
     "cnn": Template("CNN", "pictures", _is_pictures, _cnn),
     "resnet": Template("ResNet", "pictures", _is_pictures, _resnet),
     "autoencoder": Template(
         "Autoencoder", "the task to be reconstruction", _gives_its_input_back, _autoencoder
     ),
-    "lstm": Template("LSTM", "windows over a series, or a text", _is_sequence, _lstm),
-    "gpt": Template("GPT", "a text", lambda data: bool(data.vocabulary), _gpt),
+    "lstm": Template("LSTM", "a series, sequences or a text", _is_sequence, _lstm),
+    "gpt": Template("GPT", "a text", lambda data: data.is_text, _gpt),
 }

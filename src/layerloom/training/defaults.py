@@ -11,7 +11,7 @@ from layerloom.training.settings import Settings
 def default_template(dataset: Dataset) -> str:
     signature = dataset.encoder.signature
     if signature.vocabulary:
-        return "gpt"
+        return "gpt" if signature.is_text else "lstm"
     if isinstance(dataset.encoder.target, Reconstruction):
         return "autoencoder"
     return {1: "mlp", 2: "lstm", 3: "cnn"}.get(len(signature.input_shape), "mlp")
@@ -22,8 +22,11 @@ def suggest(dataset: Dataset, template: str = "") -> tuple[Network, Settings]:
     template = template or default_template(dataset)
     signature, rows = dataset.encoder.signature, len(dataset.samples.train)
     network = TEMPLATES[template].network(signature, rows)
-    if signature.vocabulary:
+    if signature.is_text:
         return network, _text_settings(template)
+    if signature.vocabulary:
+        epochs = max(4, min(40, 100_000 // rows))
+        return network, _one_cycle(epochs=epochs, learning_rate=0.01, clip=1.0)
     if len(signature.input_shape) == 3:
         return network, _picture_settings(rows)
     return network, _table_settings(rows, template, signature.input_shape)

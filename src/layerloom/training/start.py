@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from layerloom.data.dataset import Samples
+from layerloom.data.encoding import are_codes
 from layerloom.engine import ops
 from layerloom.engine.cpu.predictor import Predictor
 from layerloom.engine.graph import Graph, Tensor
@@ -14,6 +15,7 @@ from layerloom.errors import Refusal
 from layerloom.training.records import Weights
 
 ROWS_FOR_CENTRES = 5000
+MOST_REACH = 4
 
 
 def check_fit(graph: Graph, samples: Samples) -> None:
@@ -45,7 +47,7 @@ def check_codes(graph: Graph, x: Array) -> None:
     for tensor in graph.tensors:
         if isinstance(tensor.op, ops.Gather) and x.size:
             codes = tensor.op.table.shape[0]
-            if not 0 <= x.min() <= x.max() < codes or (x.dtype.kind == "f" and (x % 1).any()):
+            if not are_codes(x, codes):
                 raise Refusal(
                     f"{tensor.owner} reads whole numbers from 0 to {codes - 1}, but the data has "
                     "others. Raise its vocabulary, or use another layer."
@@ -66,7 +68,7 @@ def starting_weights(
 def _centres_on_the_data(
     graph: Graph, tensor: Tensor, weights: Weights, samples: Samples, seed: int
 ) -> Weights:
-    """k-means gives the centres. Each unit reaches about as far as its nearest neighbours."""
+    """k-means gives the centres. Each unit reaches past its nearest neighbours."""
     from scipy.spatial.distance import cdist
     from sklearn.cluster import KMeans
 
@@ -79,7 +81,9 @@ def _centres_on_the_data(
     found = KMeans(min(units, len(points)), n_init=1, random_state=seed).fit(points)
     centres = np.resize(found.cluster_centers_, (units, features))
     neighbours = np.sort(cdist(centres, found.cluster_centers_), axis=1)[:, 1:3]
-    widths = neighbours.mean(axis=1) / 2 if neighbours.size else np.ones(units)
+    # Among many features, most of a distance is noise. Narrow units would learn that by heart.
+    reach = min(np.sqrt(features), MOST_REACH)
+    widths = reach * neighbours.mean(axis=1) if neighbours.size else np.ones(units)
     scatter = np.sqrt(found.inertia_ / len(points) / features)
     log_widths = np.log(np.maximum(widths, max(scatter, 1e-3)))
     return {op.centres.name: centres.T, op.log_widths.name: log_widths}

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from layerloom.data.cells import Cells
-from layerloom.data.encoding import ArrayInputs
+from layerloom.data.encoding import ArrayInputs, are_codes
 from layerloom.data.findings import Finding
 from layerloom.data.media import idx, npz
 from layerloom.data.media.sources import (
@@ -30,11 +30,19 @@ from layerloom.errors import Refusal
 from layerloom.progress import Progress
 
 FEW_CHANNELS = (1, 3, 4)
+MOST_CODES = 1_000_000
 
 
 def read_arrays(path: Path, recipe: Recipe, progress: Progress, with_test: bool) -> ArraySource:
     source = _read(path, progress, with_test)
     x, findings = source.x, list(source.findings)
+    if recipe.read_as == "codes":
+        if x.ndim != 2 or not are_codes(x, MOST_CODES) or len(source.targets) == x.shape[1] > 1:
+            raise Refusal(
+                f"{path.name} does not hold sequences of codes. Save x as (samples, steps) of "
+                f"whole numbers from 0 to {MOST_CODES - 1:,}, with one answer for each sample."
+            )
+        return replace(source, are_codes=True)
     if x.ndim > 4:
         raise Refusal(
             f"Each sample in {path.name} is {_sides(x.shape[1:])}, and the limit is three axes. "

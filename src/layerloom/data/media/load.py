@@ -37,7 +37,8 @@ def handles(recipe: Recipe) -> bool:
     with _reading(path):
         if path.suffix.lower() == ".npz" and path.is_file():
             # The tables' own reader cannot tell that a file holds its test rows too.
-            return not npz.is_table(path) or bool(npz.flat_test_rows(path) and not recipe.test_path)
+            flat = _is_flat(path, recipe)
+            return not flat or bool(npz.flat_test_rows(path) and not recipe.test_path)
         if path.is_dir() or idx.is_idx(path) or is_picture(path):
             return True
         if path.suffix.lower() in (".zip", ".7z", ".rar", ".tar", ".tgz") and path.is_file():
@@ -47,6 +48,10 @@ def handles(recipe: Recipe) -> bool:
         if sample_named(recipe.path):
             return path.suffix == ".txt"
         return not recipe.targets and text.is_prose(path, recipe)
+
+
+def _is_flat(path: Path, recipe: Recipe) -> bool:
+    return recipe.read_as != "codes" and npz.is_table(path)
 
 
 def _holds_arrays(path: Path) -> bool:
@@ -62,7 +67,7 @@ def read(recipe: Recipe, progress: Progress = quietly) -> MediaSource | Table:
                 f"{path.name} is a single picture. Open the folder that has a folder of pictures "
                 "for each class."
             )
-        if path.is_file() and path.suffix.lower() == ".npz" and npz.is_table(path):
+        if path.is_file() and path.suffix.lower() == ".npz" and _is_flat(path, recipe):
             return arrays.table_with_test_rows(path, recipe, progress)
         if not (path.is_dir() or _holds_arrays(path)):
             return text.read_text(path, recipe, progress)

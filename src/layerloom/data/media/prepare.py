@@ -12,7 +12,8 @@ from layerloom.data.encoding import Classes, Encoder, Numbers, Reconstruction
 from layerloom.data.findings import Finding, counted, listed
 from layerloom.data.media.sources import FILE, TEST, TRAIN, VALIDATION, ArraySource
 from layerloom.data.preparing import duplicates, targets
-from layerloom.data.recipe import Kind, Recipe
+from layerloom.data.preparing.related_rows import with_safe_split
+from layerloom.data.recipe import Kind, Recipe, Role
 from layerloom.data.split import Split, fractions, split_rows
 from layerloom.data.table import Column, Table
 from layerloom.data.tables.read import with_kinds
@@ -35,12 +36,18 @@ def prepare_arrays(source: ArraySource, recipe: Recipe, progress: Progress) -> D
     findings = [*source.findings, *_about_files(source, recipe)]
     usable = _usable(source, columns, recipe, findings)
     settled = _settle_copies(source, settled, columns, usable, recipe, findings)
+    roles: dict[str, Role] = {
+        name: "target" if name in settled.targets else "ignored" for name in source.columns
+    }
+    if table and source.labels_path and not recipe.split and TEST not in source.parts:
+        settled, about_split = with_safe_split(table, settled, roles, recipe)
+        findings += about_split
     rows = np.flatnonzero(usable)
     split, settled = _split(source, table, settled, rows)
 
     progress(0.5, "Finding the scale")
     x = source.x if len(rows) == len(source.x) else source.x[rows]
-    centre, spread = _scale(x, split.train)
+    centre, spread = (0.0, 1.0) if source.are_codes else _scale(x, split.train)
     target: Classes | Numbers | Reconstruction = Reconstruction()
     y = None
     if columns:
@@ -61,13 +68,15 @@ def prepare_arrays(source: ArraySource, recipe: Recipe, progress: Progress) -> D
         settled=settled,
         table=table,
         origin=rows,
-        roles={name: "target" if name in settled.targets else "ignored" for name in source.columns},
+        roles=roles,
     )
 
 
 def _settle_target(source: ArraySource, recipe: Recipe) -> tuple[Recipe, Table | None]:
     table, known = source.table, [one for one in source.columns.values() if one.name != FILE]
     if recipe.task == "reconstruction":
+        if source.are_codes:
+            raise Refusal("Codes are not amounts, so they cannot be reconstructed. Predict y.")
         return recipe.changed(targets=()), table
     if table is None or not known:
         cure = (

@@ -48,6 +48,8 @@ class ArraySource:
     labels_path: str = ""
     could_be_either: bool = False
     """Whether the samples might be grey pictures or sequences."""
+    are_codes: bool = False
+    """Whether each sample is a sequence of whole numbers that stand for words or the like."""
     extra_rows: int = 0
     """How many rows at the end come from a test file or folder other than the one opened."""
 
@@ -74,6 +76,7 @@ class ArraySource:
             resize=recipe.resize,
             background=recipe.background,
             white=self.white,
+            vocabulary=int(self.x.max()) + 1 if self.are_codes else 0,
         )
 
 

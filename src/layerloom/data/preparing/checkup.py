@@ -7,11 +7,10 @@ import numpy as np
 from layerloom.data.dates import date_text, parse_date
 from layerloom.data.findings import Finding, counted, listed, quoted
 from layerloom.data.numbers import number_text, parse_number
-from layerloom.data.preparing import hints
 from layerloom.data.preparing.leaks import find_leaks
 from layerloom.data.preparing.plan import Plan
+from layerloom.data.preparing.related_rows import doubts_about_random_split
 from layerloom.data.preparing.targets import rare_classes
-from layerloom.data.preparing.timing import time_column
 from layerloom.data.recipe import Recipe
 from layerloom.data.table import Column, Table
 from layerloom.data.tables.missing import USUAL
@@ -22,8 +21,6 @@ CODES = {
     -1, -9, -99, -200, -888, -999, -9999, -99999, 99, 999, 9999, 99999, 999999,
     -99.9, -99.99, -999.9, -999.25, -999.99, -9999.9, 99.9, 999.9, 9999.9,
 }  # fmt: skip
-LEAST_FOR_ORDER = 20
-LEAST_GROUPS = 5
 
 
 def check_reading(table: Table, recipe: Recipe) -> Iterator[Finding]:
@@ -118,8 +115,7 @@ def check_up(
         if column.kind == "number":
             yield from _missing_code(column, recipe)
     if settled.split == "random":
-        yield from _subjects(table, plan, recipe)
-        yield from _time_order(table, plan, rows, recipe)
+        yield from doubts_about_random_split(table, settled, recipe)
 
 
 def _missing_code(column: Column, recipe: Recipe) -> Iterator[Finding]:
@@ -145,49 +141,3 @@ def _missing_code(column: Column, recipe: Recipe) -> Iterator[Finding]:
                 recipe.with_column(column.name, missing=(*choice.missing, word)),
                 "Count it as missing",
             )
-
-
-def _subjects(table: Table, plan: Plan, recipe: Recipe) -> Iterator[Finding]:
-    for column in table.columns:
-        named = hints.named_as_subject(column.name) or hints.named_as_id(column.name)
-        if not named or plan.roles[column.name] == "target" or column.kind == "date":
-            continue
-        if column.kind == "number" and not hints.is_whole(column.values):
-            continue
-        if LEAST_GROUPS <= column.distinct <= 0.8 * (len(column) - column.missing):
-            yield Finding(
-                "subjects",
-                (column.name,),
-                f"The {column.distinct:,} values of {quoted(column.name)} repeat, so a random "
-                "split tests on subjects that training has already seen.",
-                recipe.changed(split="group", split_column=column.name),
-                "Split by group",
-                serious=True,
-            )
-
-
-def _time_order(table: Table, plan: Plan, rows: Array, recipe: Recipe) -> Iterator[Finding]:
-    """When a row resembles the one before it, a random split tests on the known past."""
-    clock = time_column(table, plan.recipe)
-    if clock is None or len(rows) < LEAST_FOR_ORDER:
-        return
-    rows = np.random.default_rng(0).permutation(rows[:100_000])
-    rows = rows[np.argsort(clock.values[rows], kind="stable")]
-    for name in plan.recipe.targets:
-        values = table[name].values[rows]
-        if table[name].is_numeric:
-            unlike, by_chance = np.mean(np.diff(values) ** 2), 2 * values.var()
-        else:
-            unlike = np.mean(np.diff(values) != 0)
-            by_chance = 1 - np.sum((np.bincount(values) / len(rows)) ** 2)
-        if unlike < by_chance * (1 - max(0.1, 3 / np.sqrt(len(rows)))):
-            yield Finding(
-                "time_order",
-                (clock.name,),
-                f"Rows close in {quoted(clock.name)} have a similar {quoted(name)}, so a random "
-                "split scores better than a forecast would.",
-                recipe.changed(split="time", split_column=clock.name),
-                "Split in time order",
-                serious=True,
-            )
-            return

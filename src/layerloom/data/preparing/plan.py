@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from layerloom.data.clocks import Calendar, calendar_of
 from layerloom.data.findings import Finding, listed, quoted
 from layerloom.data.preparing import hints
+from layerloom.data.preparing.related_rows import with_safe_split
 from layerloom.data.preparing.targets import check_target, doubtful_task, guess_targets, guess_task
 from layerloom.data.preparing.timing import time_column, usual_window
 from layerloom.data.recipe import Recipe, Role
@@ -28,16 +30,18 @@ def make_plan(table: Table, recipe: Recipe) -> Plan:
     settled, findings = _with_target(table, recipe, useless)
     roles = _roles(table, settled, useless)
     settled = _with_window_and_split(table, settled, roles)
-    if clock := settled.split_column:
-        # No test row shares its group, or its step's number, with a training row.
-        unhelpful = settled.split == "group" or (settled.window and table[clock].kind != "date")
-        if unhelpful and roles[clock] == "input" and not recipe.encoding:
-            roles[clock] = recipe.choice(clock).role or "ignored"
+    if not recipe.split and not settled.window and table.test is None:
+        settled, about_split = with_safe_split(table, settled, roles, recipe)
+        findings += about_split
+    for name in () if recipe.encoding else _only_place_rows(table, settled):
+        if roles[name] == "input":
+            roles[name] = recipe.choice(name).role or "ignored"
     if "input" not in roles.values() and not (settled.window and settled.targets):
         raise Refusal("No column is left to predict from. Make at least one column an input.")
 
     if not recipe.encoding:
-        unasked = (name for name in useless if not recipe.choice(name).role)
+        told = [found.columns[0] for found in findings if found.kind == "subjects"]
+        unasked = (name for name in useless if not recipe.choice(name).role and name not in told)
         findings += [useless[name] for name in unasked if roles[name] == "ignored"]
         if settled.window and recipe.window is None:
             message = (
@@ -126,18 +130,14 @@ def _roles(table: Table, recipe: Recipe, useless: dict[str, Finding]) -> dict[st
 
 
 def _with_window_and_split(table: Table, recipe: Recipe, roles: dict[str, Role]) -> Recipe:
+    calendar = None if recipe.split_column else calendar_of(table)
     clock = table[recipe.split_column] if recipe.split_column else time_column(table, recipe)
     window = recipe.encoding.window if recipe.encoding else recipe.window
     if window is None:
-        # A table is taken for a series only if there is nothing else to predict from.
-        if clock is None:
-            bare = len(table.columns) == len(recipe.targets)
-        else:
-            bare = all(role != "input" or name == clock.name for name, role in roles.items())
-        wanted = bare and recipe.task == "regression" and recipe.split in (None, "time")
-        window = (
-            usual_window(len(table), clock) if wanted and (clock is None or clock.is_numeric) else 0
-        )
+        wanted = recipe.task == "regression" and recipe.split in (None, "time")
+        window = _guessed_window(table, roles, clock, calendar) if wanted else 0
+    if calendar and (window or recipe.split == "time"):
+        clock = None
     split = recipe.split or ("time" if window else "random")
     if window and split != "time":
         raise Refusal("Windows overlap, so any split but time order would leak. Split by time.")
@@ -147,3 +147,24 @@ def _with_window_and_split(table: Table, recipe: Recipe, roles: dict[str, Role])
         raise Refusal(f"{quoted(clock.name)} holds neither dates nor numbers. Choose another time.")
     column = clock.name if clock is not None and split != "random" else None
     return recipe.changed(window=window, split=split, split_column=column)
+
+
+def _only_place_rows(table: Table, settled: Recipe) -> tuple[str, ...]:
+    """No test row shares its group, or its step's number, with a training row."""
+    if name := settled.split_column:
+        numbers_steps = settled.window and table[name].kind != "date"
+        return (name,) if settled.split == "group" or numbers_steps else ()
+    calendar = calendar_of(table) if settled.window else None
+    return calendar.columns if calendar else ()
+
+
+def _guessed_window(
+    table: Table, roles: dict[str, Role], clock: Column | None, calendar: Calendar | None
+) -> int:
+    """A table is taken for a series only if it has nothing but the time to predict from."""
+    inputs = {name for name, role in roles.items() if role == "input"}
+    if calendar and inputs <= set(calendar.columns):
+        return usual_window(len(table), calendar.days, dated=True)
+    if clock and clock.is_numeric and inputs <= {clock.name}:
+        return usual_window(len(table), clock.values, dated=clock.kind == "date")
+    return usual_window(len(table), None, False) if set(roles.values()) == {"target"} else 0

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from layerloom.data.clocks import times_of
 from layerloom.data.dataset import Dataset, Samples
 from layerloom.data.encoding import Classes, Encoder, Numbers, Reconstruction
 from layerloom.data.findings import Finding, counted, listed
@@ -138,7 +139,7 @@ def split_keys(examples: Examples, samples: Array) -> dict[str, Array]:
     table, recipe, rows = examples.table, examples.recipe, examples.origin[samples]
     column = table[recipe.split_column] if recipe.split_column else None
     if recipe.split == "time":
-        return {"times": rows if column is None else column.values[rows]}
+        return {"times": times_of(table, recipe.split_column)[rows]}
     keys = {}
     if recipe.task == "classification":
         keys["classes"] = table[recipe.targets[0]].values[rows]

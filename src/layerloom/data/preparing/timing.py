@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from layerloom.data.clocks import earliest_first, times_of
 from layerloom.data.findings import quoted
 from layerloom.data.preparing import hints
 from layerloom.data.recipe import Recipe
@@ -21,27 +22,27 @@ def time_column(table: Table, recipe: Recipe) -> Column | None:
     if dates := [column for column in others if column.kind == "date" and not column.is_constant]:
         return min(dates, key=lambda column: column.missing)
     named = (one for one in others if one.kind == "number" and one.name.lower() in hints.TIMES)
-    return next((one for one in named if _is_in_order(one.values) and one.distinct >= 10), None)
+    return next((one for one in named if is_in_order(one.values) and one.distinct >= 10), None)
 
 
-def _is_in_order(values: Array) -> bool:
+def is_in_order(values: Array) -> bool:
     steps = np.diff(values)
     return bool(np.all(steps >= 0) or np.all(steps <= 0))
 
 
-def usual_window(rows: int, clock: Column | None) -> int:
-    """0 unless there is one row for each step of the clock."""
+def usual_window(rows: int, times: Array | None, dated: bool) -> int:
+    """0 unless there is one row for each step of the times."""
     if rows < LEAST_FOR_SERIES:
         return 0
     window = USUAL_WINDOW
-    if clock is not None:
-        gaps = np.diff(np.sort(clock.values[~clock.is_missing]))
+    if times is not None:
+        gaps = np.diff(times[earliest_first(times)])
         gap = float(np.median(gaps)) if len(gaps) else 0
         if not gap or repeats_times(gaps) or np.mean(np.abs(gaps / gap - 1) < 0.15) < 0.6:
             return 0
-        if clock.kind == "date":
+        if dated:
             window = next((steps for days, steps in WINDOWS if abs(gap / days - 1) < 0.1), window)
-        elif not hints.is_whole(clock.values):
+        elif not hints.is_whole(times):
             return 0
     return min(window, rows // 3 if window <= 13 else rows // 5)
 
@@ -53,12 +54,10 @@ def repeats_times(gaps: Array) -> bool:
 
 def series_order(table: Table, clock_name: str | None, own_rows: int) -> Array:
     """The rows from earliest to latest. Those from `own_rows` on are a test file's."""
-    if not clock_name:
-        return np.arange(len(table))
-    clock = table[clock_name]
-    order = np.argsort(clock.values, kind="stable")[: len(table) - clock.missing]
-    gaps = np.diff(clock.values[order])
-    if repeats_times(gaps):
+    times = times_of(table, clock_name)
+    order = earliest_first(times)
+    if clock_name and repeats_times(gaps := np.diff(times[order])):
+        clock = table[clock_name]
         raise Refusal(
             f"A series needs one row for each time, but {quoted(clock.name)} is "
             f"{clock.text(order[gaps.argmin()])} in several. Keep one series, or use no window."

@@ -100,19 +100,19 @@ def _respelt(
         return column, {}
     alike: dict[str | float, str | None] = {}
     for level in known:
-        key = _essence(level, ".")
+        key = essence(level, ".")
         alike[key] = None if key in alike else level
     found = {
-        level: alike.get(_essence(level, decimal)) for level in column.levels if level not in exact
+        level: alike.get(essence(level, decimal)) for level in column.levels if level not in exact
     }
     changes = {level: match for level, match in found.items() if match is not None}
     merged = Cells.of_texts(changes.get(level, level) for level in column.levels)
     assert merged.codes is not None
     values = np.append(merged.codes, np.int32(-1))[column.values]
-    worded = {old: new for old, new in changes.items() if isinstance(_essence(old, decimal), str)}
+    worded = {old: new for old, new in changes.items() if isinstance(essence(old, decimal), str)}
     return replace(column, values=values, levels=tuple(merged.words)), worded
 
 
-def _essence(level: str, decimal: DecimalMark) -> str | float:
+def essence(level: str, decimal: DecimalMark) -> str | float:
     number = parse_number(level, decimal) if len(level) <= 15 else math.nan
     return plain_spelling(level) if math.isnan(number) else number

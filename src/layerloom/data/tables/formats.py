@@ -27,6 +27,7 @@ SUFFIXES = (
 """For file dialogs. A table opens whatever its name."""
 OPENING_BYTES = 20_000
 
+_MAYBE_CODES = "If these whole numbers stand for words or the like, read them as codes instead."
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARFF = re.compile(r"^\s*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
 _NESTED = re.compile(
@@ -68,7 +69,8 @@ def _read(path: Path, request: Request, progress: Progress) -> Grid:
 
         arrays = flat_columns(path, progress)
         check_size(len(next(iter(arrays.values()))), len(arrays))
-        return Grid({name: Cells.of_array(values) for name, values in arrays.items()})
+        cells = {name: Cells.of_array(values) for name, values in arrays.items()}
+        return Grid(cells, notes=(_MAYBE_CODES,) * (arrays["x_1"].dtype.kind in "iu"))
     with path.open("rb") as file:
         if file.peek(4).startswith(b"PAR1\x15"):
             return read_parquet(path, progress)

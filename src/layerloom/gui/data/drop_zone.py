@@ -2,8 +2,9 @@
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
+from layerloom.gui.data.dialogs import ask_for_file, ask_for_folder
 from layerloom.gui.data.loader import DataLoader
 from layerloom.gui.icons import icon
 from layerloom.gui.style import mix
@@ -11,14 +12,6 @@ from layerloom.gui.theme import theme
 from layerloom.gui.widgets import button, label
 
 SIGN = 30
-
-
-def ask_for_file(parent: QWidget, title: str) -> str:
-    return QFileDialog.getOpenFileName(parent, title)[0]
-
-
-def ask_for_folder(parent: QWidget, title: str) -> str:
-    return QFileDialog.getExistingDirectory(parent, title)
 
 
 class DropZone(QWidget):

@@ -17,6 +17,7 @@ from layerloom.data.recipe import Recipe
 from layerloom.data.samples import sample_named
 from layerloom.data.table import Table
 from layerloom.errors import Refusal
+from layerloom.gui.data.dialogs import remember_place
 from layerloom.gui.data.suggestions import Suggestions
 from layerloom.gui.document import Document
 from layerloom.gui.jobs import Job
@@ -178,7 +179,7 @@ class DataLoader(QObject):
                 return
             self._commit(loaded, f"Open {title_of(recipe)}", must_train=ready)
             if recipe.path and not sample_named(recipe.path):
-                self.opened.emit(recipe.path)
+                self.opened.emit(remember_place(recipe.path))
             self._document.page_wanted.emit("network" if ready and loaded.dataset else "data")
 
         self._start(recipe, partial(_load_afresh, recipe), done)

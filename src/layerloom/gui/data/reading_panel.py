@@ -9,7 +9,7 @@ from layerloom.data.media.sources import ArraySource, TextSource
 from layerloom.data.reading import SPACES, Reading
 from layerloom.data.recipe import Recipe
 from layerloom.data.table import Table
-from layerloom.gui.data.drop_zone import ask_for_file
+from layerloom.gui.data.dialogs import ask_for_file
 from layerloom.gui.data.panel import Options, Panel, with_guess
 from layerloom.gui.data.shown import Shown
 
@@ -41,6 +41,9 @@ BACKGROUNDS = [("White", "white"), ("Black", "black")]
 
 def describe_reading(panel: Panel, shown: Shown) -> None:
     source = shown.source
+    is_flat = isinstance(source, Table) or (isinstance(source, ArraySource) and source.x.ndim == 2)
+    if is_flat and shown.recipe.path.lower().endswith(".npz"):
+        _either(panel, shown, [("Numbers", "table"), ("Sequences of codes", "codes")], "table")
     if isinstance(source, Table):
         _describe_table(panel, shown, source)
     elif isinstance(source, TextSource):
@@ -138,7 +141,7 @@ def _describe_arrays(panel: Panel, shown: Shown, source: ArraySource) -> None:
     else:
         shape = " × ".join(map(str, source.x.shape[1:]))
         panel.text(f"Each sample is {shape} numbers, just as the file holds it.")
-    if shown.dataset:
+    if shown.dataset and not source.are_codes:
         samples = shown.dataset.samples
         panel.text("Scale", "heading")
         panel.text(

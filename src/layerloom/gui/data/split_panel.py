@@ -3,9 +3,10 @@
 from functools import partial
 from pathlib import Path
 
+from layerloom.data.clocks import calendar_of
 from layerloom.data.media.sources import TEST, VALIDATION, ArraySource, TextSource
 from layerloom.data.table import Table
-from layerloom.gui.data.drop_zone import ask_for_file, ask_for_folder
+from layerloom.gui.data.dialogs import ask_for_file, ask_for_folder
 from layerloom.gui.data.panel import Panel, with_guess
 from layerloom.gui.data.shown import Shown
 
@@ -69,7 +70,9 @@ def _describe_rule(panel: Panel, shown: Shown, table: Table) -> None:
         panel.choice("Group", names, settled.split_column, choose_column)
     elif settled.split == "time":
         times = [(one.name, one.name) for one in table.columns if one.is_numeric]
-        order = [("The order of the rows", None), *times]
+        calendar = calendar_of(table)
+        unnamed = " and ".join(calendar.columns) if calendar else "The order of the rows"
+        order = [(unnamed, None), *(time for time in times if time[0] != unnamed)]
         panel.choice("Time", order, settled.split_column, choose_column)
 
 

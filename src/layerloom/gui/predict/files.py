@@ -15,12 +15,12 @@ from layerloom.data.new_rows import NewRows, pasted_rows, read_new
 from layerloom.engine.ops import Array
 from layerloom.export.predictions import Predictions, predict
 from layerloom.export.spreadsheet import save_columns
+from layerloom.gui.data.dialogs import SPREADSHEETS, ask_for_file, ask_for_folder, ask_to_save
 from layerloom.gui.document import Document
 from layerloom.gui.icons import icon
 from layerloom.gui.predict.answer import AnswerCard
 from layerloom.gui.predict.asking import Asking
 from layerloom.gui.results.cards import framed
-from layerloom.gui.results.dialogs import SPREADSHEETS, ask_to_open, ask_to_save
 from layerloom.gui.results.pending import Pending
 from layerloom.gui.results.run_page import GAP
 from layerloom.gui.results.tables import TextTable, cell_text, pixmap_of
@@ -73,7 +73,7 @@ class Files(QWidget):
         self._predict("pasted cells", lambda progress: pasted_rows(cells, encoder, progress))
 
     def _ask_to_open(self, folder: bool) -> None:
-        if path := ask_to_open(self, "Predict", folder):
+        if path := (ask_for_folder if folder else ask_for_file)(self, "Predict"):
             self.open_path(path)
 
     def _predict(self, name: str, read: Callable[[Progress], NewRows]) -> None:

@@ -12,10 +12,10 @@ from layerloom.data.series import Forecast
 from layerloom.engine.ops import Array
 from layerloom.export import forecasts
 from layerloom.export.spreadsheet import save_columns
+from layerloom.gui.data.dialogs import SPREADSHEETS, ask_for_file, ask_to_save
 from layerloom.gui.document import Document
 from layerloom.gui.icons import icon
 from layerloom.gui.results.cards import figure_card, framed, grid
-from layerloom.gui.results.dialogs import SPREADSHEETS, ask_to_open, ask_to_save
 from layerloom.gui.results.pending import Pending
 from layerloom.gui.results.run_page import GAP
 from layerloom.gui.results.tables import TextTable, cell_text
@@ -28,11 +28,11 @@ PAST_SHOWN, MOST_CHARTS = 200, 3
 
 
 def forecast_charts(encoder: Encoder, past: forecasts.Past, found: Forecast) -> list[Chart]:
-    inputs, target, count = encoder.inputs, encoder.target, count_rows(past.history)
-    if not (isinstance(inputs, TableInputs) and isinstance(target, Numbers)):
+    target, count = encoder.target, count_rows(past.history)
+    if not isinstance(target, Numbers):
         return []
-    clock, shown = inputs.time_column or "Row", slice(-max(PAST_SHOWN, 2 * len(found.values)), None)
-    before = past.history.get(clock, np.arange(1.0, count + 1))
+    clock, shown = past.clock, slice(-max(PAST_SHOWN, 2 * len(found.values)), None)
+    before = np.arange(1.0, count + 1) if past.times is None else past.times
     after = count + np.arange(1.0, len(found.values) + 1) if found.times is None else found.times
     charts = []
     for place, name in enumerate(target.columns[:MOST_CHARTS]):
@@ -85,7 +85,7 @@ class Forecasting(QWidget):
         self._forecast()
 
     def _ask_to_open(self) -> None:
-        if path := ask_to_open(self, "Forecast"):
+        if path := ask_for_file(self, "Forecast"):
             self.open_path(path)
 
     def _forecast(self) -> None:
@@ -94,14 +94,14 @@ class Forecasting(QWidget):
 
         def work(progress: Progress) -> tuple[forecasts.Past, Forecast]:
             past = known or forecasts.past_of(run, loaded, path, progress)
-            return past, forecasts.look_ahead(run.model, past.history, steps, progress)
+            return past, forecasts.look_ahead(run.model, past, steps, progress)
 
         self.save_button.setEnabled(False)
         self.pending.ask("Forecasting", work, self._show)
 
     def _show(self, result: tuple[forecasts.Past, Forecast]) -> QWidget:
         encoder, (self._past, found) = self._run.encoder, result
-        self.columns = forecasts.forecast_columns(encoder, found, self._past.dated)
+        self.columns = forecasts.forecast_columns(encoder, self._past, found)
         self.save_button.setEnabled(True)
         table, values, page = TextTable(), list(self.columns.values()), QWidget()
         table.show_rows(

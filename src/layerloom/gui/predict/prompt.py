@@ -48,7 +48,7 @@ class Prompt(QWidget):
         self.length = QSpinBox(minimum=1, maximum=LONGEST, singleStep=100, suffix=" characters")
         self.length.setValue(LENGTH)
         self.length.setAccessibleName("Length")
-        self.go = button("Continue", self._toggle, primary=True)
+        self.go = button("Write on", self._toggle, primary=True)
         self.go.setToolTip(
             QKeySequence("Ctrl+Return").toString(QKeySequence.SequenceFormat.NativeText)
         )
@@ -107,7 +107,7 @@ class Prompt(QWidget):
         if self._job:
             self._job.cancel()
         self._timer.stop()
-        self.go.setText("Continue")
+        self.go.setText("Write on")
 
     def _catch_up(self) -> None:
         ended = self._job not in self._jobs.running

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QStackedWidget
 
 from layerloom.data.dataset import Dataset
 from layerloom.export.study import Study, study
+from layerloom.gui.data.dialogs import ask_for_file, ask_to_save
 from layerloom.gui.document import Document
 from layerloom.gui.icons import icon
-from layerloom.gui.results.dialogs import ask_to_open, ask_to_save
 from layerloom.gui.results.pending import Pending, discard
 from layerloom.gui.results.run_page import RunPage, weights_key
 from layerloom.gui.results.view import StudyView
@@ -109,7 +109,7 @@ class ResultsPage(RunPage):
             self.refresh()
 
     def _ask_for_file(self) -> None:
-        if path := ask_to_open(self, "Score another file"):
+        if path := ask_for_file(self, "Score another file"):
             self.open_path(path)
 
     def _ask_for_report(self) -> None:

@@ -1,6 +1,5 @@
 """A page about the shown run. It says which run that is, or what to do to get one."""
 
-from pathlib import PurePath
 from typing import Any
 
 from PySide6.QtGui import QShowEvent
@@ -13,6 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from layerloom.gui.data.loader import title_of
 from layerloom.gui.document import Document
 from layerloom.gui.widgets import EmptyState, button, label
 from layerloom.project.differences import same_layers
@@ -28,13 +28,12 @@ def weights_key(run: Run) -> tuple[str, int, str]:
 
 def about(run: Run) -> str:
     recipe, epochs = run.design.recipe, epoch_text(run.snapshot)
-    source = PurePath(recipe.path).name.removeprefix("sample:") if recipe else ""
+    source = title_of(recipe) if recipe and not recipe.pasted else "pasted cells"
     if not run.snapshot.step:
         return run.origin or "Not trained"
     ending = {"unfinished": ", unfinished", "diverged": ", then diverged"}
-    return (
-        f"Trained on {source or 'pasted cells'} for {epochs} epoch{'s' * (epochs != '1')}"
-        + ending.get(run.snapshot.status, "")
+    return f"Trained on {source} for {epochs} epoch{'s' * (epochs != '1')}" + ending.get(
+        run.snapshot.status, ""
     )
 
 
