@@ -67,6 +67,7 @@ class _NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         shift: int = 0,
         validation_fraction: float = 0.1,
         patience: int = 20,
+        device: str = "cpu",
         random_state: Any = None,
     ) -> None:
         self.hidden = hidden
@@ -90,6 +91,7 @@ class _NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         self.shift = shift
         self.validation_fraction = validation_fraction
         self.patience = patience
+        self.device = device
         self.random_state = random_state
 
     def _train(self, x: Array, y: Array, output: Output, strata: Array) -> None:

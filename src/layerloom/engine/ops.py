@@ -1,12 +1,12 @@
 """The few operations from which every layer is built.
 
-An op only says what is computed. `engine.cpu` holds its gradient and its loops, and `export` its
-ONNX, NumPy and PyTorch spellings. Shapes leave out the batch, and channels come last.
+An op only says what is computed. `engine.cpu` and `engine.gpu` hold its gradient and its loops, and
+`export` its ONNX, NumPy and PyTorch spellings. Shapes leave out the batch, and channels come last.
 """
 
 from dataclasses import dataclass, fields
-from math import prod
-from typing import Any, Literal
+from math import pi, prod, sqrt
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,14 @@ Initialiser = Literal[
     "fan_in", "he", "glorot", "small", "orthogonal", "zeros", "ones", "centres", "widths"
 ]
 
+CODES: dict[Activation | None, int] = {
+    name: code for code, name in enumerate((None, *get_args(Activation)))
+}
+"""Kernels know an activation by its number."""
+
 LEAKY_SLOPE = 0.01
+GELU_SCALE, GELU_CUBIC = 2 * sqrt(2 / pi), 0.044715
+"""GELU is `x · sigmoid(GELU_SCALE · (x + GELU_CUBIC · x³))`."""
 NORMALISE_EPSILON = 1e-5
 FLOAT = np.float32
 

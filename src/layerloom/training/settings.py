@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from layerloom.engine.device import DeviceName
 from layerloom.frozen import Frozen
 
 
@@ -69,3 +70,4 @@ class Settings(Frozen):
         0, ge=0, le=100_000_000, description="End each epoch after this many steps; 0 is all rows."
     )
     seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same weights.")
+    device: DeviceName = Field("cpu", description="Where it trains. CUDA is an NVIDIA GPU.")

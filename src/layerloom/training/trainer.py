@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from layerloom.data.dataset import Samples
-from layerloom.engine.cpu.lanes import STEPS_BEFORE_EPOCH
+from layerloom.engine.device import open_device
 from layerloom.engine.ops import FLOAT, Array
 from layerloom.engine.weights import Layout
 from layerloom.errors import Refusal
@@ -46,11 +46,15 @@ class Trainer:
         self.graph = graph = Built(network).graph
         self.settings, self._samples = settings, samples
         check_fit(graph, samples)
-        check_memory(graph, min(settings.batch_size, len(samples.train)))
+        self._device = device = open_device(settings.device)
+        # A GPU holds the batches itself, and says so if it cannot.
+        check_memory(
+            graph, min(settings.batch_size, len(samples.train)) * (settings.device == "cpu")
+        )
         values = Layout(graph).pack(
             starting_weights(graph, samples, settings.seed, kept or {}), dtype
         )
-        self._stepper = Stepper(graph, samples, settings, values)
+        self._stepper = Stepper(device, graph, samples, settings, values)
         self.steps_per_epoch = self._stepper.training.steps
         self.total_steps = self._stepper.total_steps
         self.learning_rate = settings.learning_rate
@@ -61,9 +65,10 @@ class Trainer:
         self._epochs, self._batches = Curve(History().epochs), Curve(History().batches)
         self._epochs_done = self._best_epoch = 0
         self._best_loss, self._first_loss = inf, nan
-        self._last_good = self._stepper.current.copy()
-        self._best = self._last_good.copy() if len(samples.validation) else self._last_good
+        self._last_good = device.put(values.copy())
+        self._best = device.put(values.copy()) if len(samples.validation) else self._last_good
         self._prepared: tuple[int, float] | None = None
+        self._last_rate = nan
         self._steps_per_slice = 1
         self._validated = 0
         self._interrupted = False
@@ -99,16 +104,15 @@ class Trainer:
         return self.step == (self._epochs_done + 1) * self.steps_per_epoch
 
     def _prepare_epoch(self) -> None:
-        stepper, start = self._stepper, self._epochs_done * self.steps_per_epoch
+        start = self._epochs_done * self.steps_per_epoch
         if self._prepared == (start, self.learning_rate):
             return
         self._prepared = (start, self.learning_rate)
-        rows = stepper.training.order.rows
         random = np.random.default_rng([self.settings.seed, 2**32 - 1, self._epochs_done])
-        rows[:] = random.permutation(self._samples.train)[: len(rows)]
         steps = np.arange(start, start + self.steps_per_epoch)
-        stepper.rates[:] = self.learning_rate * rate_shares(self.settings, steps, self.total_steps)
-        stepper.state.clock[STEPS_BEFORE_EPOCH] = start
+        rates = self.learning_rate * rate_shares(self.settings, steps, self.total_steps)
+        self._stepper.set_epoch(start, random.permutation(self._samples.train), rates)
+        self._last_rate = rates[-1]
 
     def _train_some(self, goal: int) -> None:
         self._prepare_epoch()
@@ -161,7 +165,7 @@ class Trainer:
             return
         self._epochs_done += 1
         figures = (loss, score, validation_loss, validation_score)
-        self._epochs.add((self._epochs_done, self.step, stepper.rates[-1], *figures))
+        self._epochs.add((self._epochs_done, self.step, self._last_rate, *figures))
         self._last_good[:] = stepper.current
         if validation_loss < self._best_loss:
             self._best_loss, self._best_epoch = validation_loss, self._epochs_done
@@ -198,7 +202,7 @@ class Trainer:
 
     def gradients(self) -> dict[str, Array]:
         """The latest step's gradient for each trained weight."""
-        return self._stepper.layout.views(self._stepper.gradients.copy())
+        return self._stepper.layout.views(self._on_host(self._stepper.gradients))
 
     def snapshot(self, copy: bool = True) -> Snapshot:
         """Without `copy` it shares the trainer's arrays, and holds only until the next step."""
@@ -209,7 +213,7 @@ class Trainer:
             weights = self._best
         else:
             weights = stepper.current
-        slopes = stepper.layout.views(stepper.gradients) if self.step else {}
+        slopes = stepper.layout.views(self._device.get(stepper.gradients)) if self.step else {}
         with np.errstate(all="ignore"):
             sizes = {
                 name: float(np.sqrt(np.einsum("i,i", g.ravel(), g.ravel()) / g.size))
@@ -220,18 +224,22 @@ class Trainer:
             self.total_steps,
             self.steps_per_epoch,
             self.status,
-            stepper.layout.views(weights.copy() if copy else weights),
+            stepper.layout.views(self._on_host(weights, copy)),
             History(self._epochs.rows(), self._batches.rows()),
             self._best_epoch,
             {name: size for name, size in sizes.items() if isfinite(size)},
             self._message,
         )
 
+    def _on_host(self, array: Array, copy: bool = True) -> Array:
+        fetched = self._device.get(array)
+        return fetched.copy() if copy and fetched is array else fetched
+
     def _arrays(self) -> dict[str, Array]:
         return {**self._stepper.arrays, "best": self._best, "last_good": self._last_good}
 
     def checkpoint(self, copy: bool = True) -> Checkpoint:
-        state = {name: array.copy() if copy else array for name, array in self._arrays().items()}
+        state = {name: self._on_host(array, copy) for name, array in self._arrays().items()}
         state["tallies"] = self._stepper.training.tallies.sum(axis=0)
         state["losses"] = np.array([self._best_loss, self._first_loss])
         state["counts"] = np.array([self._epochs_done, self._batches.arrived])
@@ -239,23 +247,17 @@ class Trainer:
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """Go on from a checkpoint. The learning rate and the number of epochs may differ."""
-        state, snapshot, tallies = (
-            checkpoint.state,
-            checkpoint.snapshot,
-            self._stepper.training.tallies,
-        )
-        arrays = {**self._arrays(), "tallies": tallies[0]}
-        shapes = {name: array.shape for name, array in arrays.items()} | {
-            "losses": (2,),
-            "counts": (2,),
-        }
+        state, snapshot = checkpoint.state, checkpoint.snapshot
+        arrays, tallies = self._arrays(), self._stepper.training.tallies
+        shapes = {name: array.shape for name, array in arrays.items()}
+        shapes |= {"tallies": tallies[0].shape, "losses": (2,), "counts": (2,)}
         if shapes != {name: array.shape for name, array in state.items()}:
             raise Refusal(
                 "The checkpoint is of another network, data set or optimiser. Train anew."
             )
-        tallies[:] = 0
+        tallies[0], tallies[1:] = state["tallies"], 0
         for name, array in arrays.items():
-            array[:] = state[name]
+            self._device.write(array, state[name])
         self._best_loss, self._first_loss = state["losses"].tolist()
         self._epochs_done, batches = state["counts"].tolist()
         self.step, self._best_epoch = snapshot.step, snapshot.best_epoch

@@ -3,7 +3,7 @@
 Importing this loads Numba, which is slow, so the window imports it late.
 """
 
-# Each of these files adds its ops to `plan.RULES`.
+# Each of these files adds its ops to `Plan.rules`.
 from layerloom.engine.cpu import (  # noqa: F401
     attention,
     convolution,

@@ -7,9 +7,10 @@ from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import kernel, view_helper
 from layerloom.engine.cpu.lanes import Lane, share
 from layerloom.engine.cpu.matmul import matmul
-from layerloom.engine.cpu.plan import Backward, Plan, rule
-from layerloom.engine.cpu.stages import Stage
+from layerloom.engine.cpu.plan import Plan, rule
 from layerloom.engine.ops import Array
+from layerloom.engine.planning import Backward
+from layerloom.engine.stages import Stage
 
 
 @rule(ops.Attend)

@@ -1,40 +1,13 @@
 """Fetching each step's rows from the data."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import kernel
 from layerloom.engine.cpu.lanes import Lane, share
 from layerloom.engine.cpu.plan import Plan
-from layerloom.engine.ops import Array, Shape
-
-
-class Store:
-    """Samples in their source type, which become `(x - centre) / spread` as they are fetched."""
-
-    def __init__(self, x: Array, centre: float = 0.0, spread: float = 1.0) -> None:
-        if x.dtype.char not in "BHifd" or not x.dtype.isnative:
-            x = x.astype(np.float32)
-        evenly_spaced = x.strides[0] > 0 and x.strides[0] % x.itemsize == 0 and x.flags.aligned
-        if not (evenly_spaced and x[:1].flags.c_contiguous):
-            x = np.array(x, order="C")
-        self.shape: Shape = x.shape[1:]
-        self.centre, self.spread = centre, spread
-        # Rows are found by their distance apart, so overlapping windows need no copy.
-        self.pitch = x.strides[0] // x.itemsize
-        length = (len(x) - 1) * self.pitch + x[:1].size
-        self.flat = as_strided(x, (length,), (x.itemsize,), writeable=False)
-
-
-@dataclass(frozen=True)
-class Order:
-    """Which rows each step takes: `rows[step * batch_size :]`."""
-
-    rows: Array
-    batch_size: int
+from layerloom.engine.device import Order, Store
+from layerloom.engine.ops import Array
 
 
 def fetch(plan: Plan, store: Store, order: Order, whole_numbers: bool = False) -> Array:

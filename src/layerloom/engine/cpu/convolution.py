@@ -15,11 +15,12 @@ from layerloom.engine.cpu.compiler import flat, helper, kernel
 from layerloom.engine.cpu.dense import transposed
 from layerloom.engine.cpu.lanes import Lane, share
 from layerloom.engine.cpu.matmul import HAS_SMALL_KERNELS, matmul
-from layerloom.engine.cpu.plan import Backward, Plan, rule
+from layerloom.engine.cpu.plan import Plan, rule
 from layerloom.engine.cpu.pooling import grid, pool_places
-from layerloom.engine.cpu.stages import Stage
 from layerloom.engine.cpu.vectors import WIDTH, copy_vector
 from layerloom.engine.ops import Array
+from layerloom.engine.planning import Backward
+from layerloom.engine.stages import Stage
 
 BAND_NUMBERS = 7000
 FEWEST_WINDOWS = 48 if HAS_SMALL_KERNELS else 240

@@ -5,14 +5,10 @@ from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import flat, kernel
 from layerloom.engine.cpu.lanes import Lane, share
 from layerloom.engine.cpu.matmul import matmul
-from layerloom.engine.cpu.plan import Backward, Plan, rule
-from layerloom.engine.cpu.stages import Stage
+from layerloom.engine.cpu.plan import Plan, rule
 from layerloom.engine.ops import Array
-
-
-def rows(x: Array) -> Array:
-    """An array as a matrix whose columns are its last axis."""
-    return x.reshape(-1, x.shape[-1])
+from layerloom.engine.planning import Backward, rows
+from layerloom.engine.stages import Stage
 
 
 def transposed(plan: Plan, matrix: Array) -> Array:

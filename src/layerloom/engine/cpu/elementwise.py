@@ -7,16 +7,16 @@ import numpy as np
 from layerloom.engine import ops
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import kernel
-from layerloom.engine.cpu.dense import rows
 from layerloom.engine.cpu.lanes import Lane, share
-from layerloom.engine.cpu.plan import Backward, Plan, rule
-from layerloom.engine.cpu.stages import Stage
+from layerloom.engine.cpu.plan import Plan, rule
 from layerloom.engine.ops import Array
+from layerloom.engine.planning import Backward, rows
+from layerloom.engine.stages import Stage
 
 
 @rule(ops.Activate)
 def activate(plan: Plan, stage: Stage, op: ops.Activate, x: Array) -> tuple[Array, Backward]:
-    code = maths.CODES[op.function]
+    code = ops.CODES[op.function]
     y = plan.array(*x.shape)
     plan.call(_activate, code, x.ravel(), y.ravel())
     seen = x if code == maths.GELU else y

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 from layerloom.engine.cpu.compiler import helper
 from layerloom.engine.ops import Array
-
-SEED, STEPS_BEFORE_EPOCH = range(2)
-"""The two numbers in a plan's clock."""
+from layerloom.engine.planning import STEPS_BEFORE_EPOCH
 
 
 class Lane(NamedTuple):

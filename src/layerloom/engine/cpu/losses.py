@@ -8,10 +8,10 @@ import numpy as np
 
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import helper, kernel
-from layerloom.engine.cpu.dense import rows
 from layerloom.engine.cpu.lanes import Lane, share
 from layerloom.engine.cpu.plan import Plan
 from layerloom.engine.ops import Array
+from layerloom.engine.planning import rows
 
 
 def cross_entropy(

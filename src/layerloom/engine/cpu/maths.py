@@ -5,29 +5,28 @@ functions that are needed in place take a single array.
 """
 
 import math
-from typing import Any, get_args
+from typing import Any
 
 import numba
 import numpy as np
 from numba.extending import overload
 
+from layerloom.engine import ops
 from layerloom.engine.cpu.compiler import OPTIONS, flat, helper
-from layerloom.engine.cpu.lanes import SEED, Lane, share, steps_done
+from layerloom.engine.cpu.lanes import Lane, share, steps_done
 from layerloom.engine.cpu.vectors import WIDTH, add_vector, larger
-from layerloom.engine.ops import LEAKY_SLOPE, Activation, Array
+from layerloom.engine.ops import Array
+from layerloom.engine.planning import SEED
 
 # A plain 1.0 would turn single precision into double, at half the speed.
 ZERO, HALF, ONE, TWO, THREE = np.array([0, 0.5, 1, 2, 3], np.float32)
-LEAK = np.float32(LEAKY_SLOPE)
-GELU_SCALE, GELU_CUBIC = np.float32(2 * math.sqrt(2 / math.pi)), np.float32(0.044715)
+LEAK = np.float32(ops.LEAKY_SLOPE)
+GELU_SCALE, GELU_CUBIC = np.float32(ops.GELU_SCALE), np.float32(ops.GELU_CUBIC)
 
 CHUNK = 4096
 """This many numbers stay in the fastest cache between one loop and the next."""
 
-CODES: dict[Activation | None, int] = {
-    name: code for code, name in enumerate((None, *get_args(Activation)))
-}
-NONE, RELU, LEAKY_RELU, SIGMOID, TANH, GELU, EXP = CODES.values()
+NONE, RELU, LEAKY_RELU, SIGMOID, TANH, GELU, EXP = ops.CODES.values()
 
 
 def exp(x: Any) -> Any:

@@ -5,11 +5,11 @@ import numpy as np
 from layerloom.engine import ops
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import helper, kernel
-from layerloom.engine.cpu.dense import rows
 from layerloom.engine.cpu.lanes import Lane, share
-from layerloom.engine.cpu.plan import Backward, Plan, rule
-from layerloom.engine.cpu.stages import Stage
+from layerloom.engine.cpu.plan import Plan, rule
 from layerloom.engine.ops import NORMALISE_EPSILON, Array
+from layerloom.engine.planning import Backward, rows
+from layerloom.engine.stages import Stage
 
 WIDEST_ROW = 512
 

@@ -11,15 +11,41 @@ import numpy as np
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import helper, kernel
 from layerloom.engine.cpu.lanes import Lane, share, steps_done
+from layerloom.engine.cpu.plan import Plan
+from layerloom.engine.device import ADAM_EPSILON, Update
 from layerloom.engine.ops import Array
 
-ADAM_EPSILON = 1e-8
 CLIP, MOMENTUM, BETA2, DECAY = range(4)
 """The numbers in `settings`."""
 
 
+def update(plan: Plan, how: Update) -> None:
+    values, gradients, clock = plan.state.values, plan.state.gradients, plan.state.clock
+    assert gradients is not None
+    decayed, lengths = plan.state.layout.decayed, np.zeros(plan.lanes)
+    if how.l1 or how.l2:
+        plan.call(_penalise, values[:decayed], plan.constants(how.l1, how.l2), gradients)
+    if how.clip:
+        plan.call(_measure, gradients, lengths)
+    plan.program.commit()
+    while plan.updates:
+        plan.call(*plan.updates.pop())
+    given = (
+        gradients,
+        lengths,
+        how.rates,
+        np.array([how.clip, how.momentum, how.beta2, how.decay]),
+    )
+    if how.squares is None:
+        plan.call(_descend, *given, how.means, values)
+    else:
+        plan.call(_adam, *given, clock, decayed, how.means, how.squares, values)
+    if how.averaged is not None:
+        plan.call(_average, values, clock, how.horizon, how.averaged)
+
+
 @kernel
-def penalise(lane: Lane, values: Array, strengths: Array, gradients: Array) -> None:
+def _penalise(lane: Lane, values: Array, strengths: Array, gradients: Array) -> None:
     start, stop = share(lane, len(values))
     weights, slopes, l1, l2 = values[start:stop], gradients[start:stop], strengths[0], strengths[1]
     for i in range(len(weights)):
@@ -27,7 +53,7 @@ def penalise(lane: Lane, values: Array, strengths: Array, gradients: Array) -> N
 
 
 @kernel
-def measure(lane: Lane, gradients: Array, lengths: Array) -> None:
+def _measure(lane: Lane, gradients: Array, lengths: Array) -> None:
     start, stop = share(lane, len(gradients))
     slopes, total = gradients[start:stop], 0.0
     for i in range(len(slopes)):
@@ -44,7 +70,7 @@ def _clipping(lengths: Array, limit: float) -> Any:
 
 
 @kernel
-def descend(
+def _descend(
     lane: Lane, gradients: Array, lengths: Array, rates: Array, settings: Array, velocity: Array,
     values: Array,
 ) -> None:  # fmt: skip
@@ -60,7 +86,7 @@ def descend(
 
 
 @kernel
-def adam(
+def _adam(
     lane: Lane, gradients: Array, lengths: Array, rates: Array, settings: Array, clock: Array,
     decayed: int, means: Array, squares: Array, values: Array,
 ) -> None:  # fmt: skip
@@ -88,7 +114,7 @@ def adam(
 
 
 @kernel
-def average(lane: Lane, values: Array, clock: Array, horizon: int, averaged: Array) -> None:
+def _average(lane: Lane, values: Array, clock: Array, horizon: int, averaged: Array) -> None:
     """A running average over about `horizon` steps, and over fewer while there have been few."""
     fresh = values.dtype.type(max(1 / horizon, 5 / (steps_done(lane, clock) + 5)))
     start, stop = share(lane, len(values))

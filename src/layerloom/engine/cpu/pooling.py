@@ -6,9 +6,10 @@ from layerloom.engine import ops
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import flat, kernel
 from layerloom.engine.cpu.lanes import Lane, share
-from layerloom.engine.cpu.plan import Backward, Plan, rule
-from layerloom.engine.cpu.stages import Stage
+from layerloom.engine.cpu.plan import Plan, rule
 from layerloom.engine.ops import Array, Pair, Shape
+from layerloom.engine.planning import Backward
+from layerloom.engine.stages import Stage
 
 
 def grid(counts: Shape, spacing: Pair, image: Shape) -> Array:

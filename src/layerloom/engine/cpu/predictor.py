@@ -9,11 +9,12 @@ from numpy.typing import DTypeLike
 
 from layerloom.engine.cpu.compiler import kernel
 from layerloom.engine.cpu.lanes import Lane
-from layerloom.engine.cpu.plan import Plan, State, lanes_for
+from layerloom.engine.cpu.plan import Plan, lanes_for
 from layerloom.engine.cpu.runner import Program
 from layerloom.engine.cpu.threads import cores, on_lanes
 from layerloom.engine.graph import Graph, Tensor, needed_for
 from layerloom.engine.ops import FLOAT, Array
+from layerloom.engine.planning import State
 from layerloom.engine.weights import Layout
 from layerloom.errors import Refusal
 

@@ -3,17 +3,11 @@
 from layerloom.engine import ops
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import helper, kernel
-from layerloom.engine.cpu.dense import rows
 from layerloom.engine.cpu.lanes import Lane, share
-from layerloom.engine.cpu.plan import Backward, Plan, rule
-from layerloom.engine.cpu.stages import Stage
+from layerloom.engine.cpu.plan import Plan, rule
 from layerloom.engine.ops import Array
-
-
-@rule(ops.View)
-def view(plan: Plan, stage: Stage, op: ops.View, x: Array) -> tuple[Array, Backward]:
-    shape = x.shape
-    return x.reshape(plan.batch, *op.shape), lambda dy: (dy.reshape(shape),)
+from layerloom.engine.planning import Backward, rows
+from layerloom.engine.stages import Stage
 
 
 @rule(ops.Join)

@@ -3,13 +3,14 @@
 from layerloom.engine import ops
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import flat, helper, kernel, view_helper
-from layerloom.engine.cpu.dense import rows, transposed
+from layerloom.engine.cpu.dense import transposed
 from layerloom.engine.cpu.lanes import Lane, share
 from layerloom.engine.cpu.maths import ONE, sigmoid, tanh
 from layerloom.engine.cpu.matmul import matmul
-from layerloom.engine.cpu.plan import Backward, Plan, rule
-from layerloom.engine.cpu.stages import Stage
+from layerloom.engine.cpu.plan import Plan, rule
 from layerloom.engine.ops import Array
+from layerloom.engine.planning import Backward, rows
+from layerloom.engine.stages import Stage
 
 KEPT = 6
 """Rows of `units` numbers that a cell keeps from each step, for its gradient."""

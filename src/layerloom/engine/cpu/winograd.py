@@ -18,10 +18,11 @@ from layerloom.engine.cpu.dense import transposed
 from layerloom.engine.cpu.elementwise import through_activation
 from layerloom.engine.cpu.lanes import Lane, share
 from layerloom.engine.cpu.matmul import matmul
-from layerloom.engine.cpu.plan import Backward, Plan
-from layerloom.engine.cpu.stages import Stage
+from layerloom.engine.cpu.plan import Plan
 from layerloom.engine.cpu.vectors import WIDTH, sandwich
 from layerloom.engine.ops import Array
+from layerloom.engine.planning import Backward
+from layerloom.engine.stages import Stage
 
 B = np.array([[1, 0, 0, 0], [0, 1, -1, 1], [-1, 1, 1, 0], [0, 0, 0, -1]])
 G = np.array([[1, 0, 0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0, 0, 1]])

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from layerloom.data.encoding import Signature
+from layerloom.engine.device import gpu_is_installed
 from layerloom.gui.document import Document
 from layerloom.gui.form import Form
 from layerloom.gui.runs.control import TrainingControl
@@ -12,7 +13,7 @@ from layerloom.training.defaults import suggest
 from layerloom.training.settings import Settings
 
 GROUPS = {
-    "": ("epochs", "batch_size", "learning_rate", "optimiser", "loss", "seed"),
+    "": ("epochs", "batch_size", "learning_rate", "optimiser", "loss", "seed", "device"),
     "Over time": ("schedule", "warm_up", "final_rate", "steps_per_epoch"),
     "Against overfitting": (
         "keep_best", "patience", "weight_decay", "l1", "l2", "averaging", "flip", "shift",
@@ -29,6 +30,7 @@ def without_effect(settings: Settings, data: Signature | None) -> set[str]:
         "balance_classes": data is None or data.task == "classification",
         "flip": pictures,
         "shift": pictures,
+        "device": gpu_is_installed() or settings.device != "cpu",
     }
     return {name for name, has_effect in effective.items() if not has_effect}
 

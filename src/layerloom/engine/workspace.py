@@ -27,8 +27,15 @@ class Workspace:
             # The snuggest block, and among equals the one used last, which is still in cache.
             block = self._free.pop(min(fitting[::-1], key=lambda place: len(self._free[place])))
         else:
-            block = aligned_zeros(length, np.uint8)
-        # Every view of this array keeps it alive, so it dies with the last of them.
-        loan = np.frombuffer(block.data, dtype, prod(shape))
-        weakref.finalize(loan, self._free.append, block).atexit = False
+            block = self._new_block(length)
+        loan, receipt = self._loan_of(block, prod(shape), dtype)
+        weakref.finalize(receipt, self._free.append, block).atexit = False
         return loan.reshape(shape)
+
+    def _new_block(self, length: int) -> Array:
+        return aligned_zeros(length, np.uint8)
+
+    def _loan_of(self, block: Array, size: int, dtype: DTypeLike) -> tuple[Array, object]:
+        """An array in the block, and something that dies with the last view of that array."""
+        loan = np.frombuffer(block.data, dtype, size)
+        return loan, loan

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from layerloom.engine import ops
-from layerloom.engine.cpu.maths import CODES, NONE
 from layerloom.engine.graph import Tensor, needed_for
 
 _TAKE_AN_ACTIVATION = (ops.Affine, ops.Convolve, ops.NormaliseBatch, ops.Sum)
@@ -17,7 +16,7 @@ class Stage:
 
     first: Tensor
     last: Tensor
-    activation: int = NONE
+    activation: int = ops.CODES[None]
     pool: ops.Pool | None = None
     wants_dx: bool = False
     """Whether any weight before this stage is trained, so that the gradient must go on."""
@@ -28,7 +27,7 @@ class Stage:
         if isinstance(op, ops.Activate) and op.function != "gelu":
             if self.last is not self.first or not isinstance(self.first.op, _TAKE_AN_ACTIVATION):
                 return False
-            self.activation = CODES[op.function]
+            self.activation = ops.CODES[op.function]
         elif isinstance(op, ops.Pool) and op.kind == "max":
             # Overlapping windows would have the convolution compute some places twice.
             apart = op.stride[0] >= op.size[0] and op.stride[1] >= op.size[1] and max(op.size) <= 16
