@@ -16,6 +16,7 @@ from layerloom.project import file, schema
 from layerloom.project.file import open_project, save_project
 from layerloom.project.model import Design, Project
 from layerloom.project.runs import dataset_of, train
+from layerloom.project.starts import split_of
 from tests.benchmarks.kills_during_saves import kill_during_saves
 from tests.runs.samples import dataset_at, same_arrays, same_result, small_design, write_table
 
@@ -47,7 +48,7 @@ def test_a_run_survives_saving(saved, unbroken):
     assert len(run.checkpoints) > 2
     for old, new in zip(unbroken.checkpoints, run.checkpoints, strict=True):
         assert same_arrays(old.snapshot.weights, new.snapshot.weights)
-        assert old.state and not new.state  # A finished run saves only its checkpoints' weights.
+        assert same_arrays(old.state, new.state)
 
 
 def test_a_half_built_network_saves(tmp_path, design):
@@ -71,6 +72,14 @@ def test_every_format_version_still_opens_and_predicts(version):
     model = layerloom.load(FORMATS / f"version-{version}.loom")
     expected = json.loads((FORMATS / f"version-{version}.json").read_text())
     np.testing.assert_allclose(model.predict_proba(expected["rows"]), expected["answers"], 1e-4)
+
+
+def test_runs_of_format_1_keep_their_random_split():
+    project = open_project(FORMATS / "version-1.loom")
+    assert project.design.recipe.split == "random"
+    assert all(run.design.recipe == project.design.recipe for run in project.runs)
+    assert split_of(dataset_of(project.latest)) == project.latest.split
+    assert open_project(FORMATS / "version-2.loom").latest.design.recipe.split is None
 
 
 def _set_weight(values):

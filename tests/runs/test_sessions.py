@@ -56,9 +56,11 @@ def test_stopping_saving_and_resuming_anywhere_changes_no_bit(dataset, tmp_path,
     assert steps[0] == steps[1]
 
 
-def test_a_branch_from_any_checkpoint_repeats_the_run(design, dataset, unbroken):
-    for checkpoint in unbroken.checkpoints:
-        branch = go_on(design, dataset, unbroken.at(checkpoint))
+def test_a_branch_from_any_saved_checkpoint_repeats_the_run(design, dataset, unbroken, tmp_path):
+    save_project(Project(design, (unbroken,)), tmp_path / "run.loom")
+    reopened = open_project(tmp_path / "run.loom").latest
+    for checkpoint in reopened.checkpoints:
+        branch = go_on(design, dataset, reopened.at(checkpoint))
         assert branch.id != unbroken.id
         assert branch.origin.startswith("Branches from Run 1 at epoch")
         assert same_result(branch, unbroken)
@@ -161,6 +163,13 @@ def test_frozen_layers_carry_onto_new_data_with_their_scaling(design, unbroken, 
     assert not np.array_equal(new["dense_2.weight"], old["dense_2.weight"])
 
 
+def test_a_run_is_never_scored_on_another_split(unbroken):
+    assert runs.dataset_of(unbroken).fingerprint == unbroken.fingerprint
+    resplit = unbroken.design.changed(recipe=unbroken.design.recipe.changed(seed=1))
+    with pytest.raises(Refusal, match="holds back other rows"):
+        runs.dataset_of(replace(unbroken, design=resplit))
+
+
 def test_probes_are_made_up_and_awkward(unbroken, dataset):
     probes, real = unbroken.probes, dataset.raw(np.arange(len(dataset.samples.x)))
     assert np.isnan(probes["width"]).any()
@@ -196,7 +205,7 @@ def test_differences_name_only_what_differs(design):
     other = other.changed(settings=design.settings.changed(optimiser="sgd"))
     assert not same_layers(design.network, other.network)
     without = design.changed(network=delete(design.network, [design.network.nodes[2].id]))
-    assert differences([without, design]) == {"dropout_1": ["–", "Dropout"]}
+    assert differences([without, design]) == {"dropout_1": ["no", "yes"]}
     ignoring = design.changed(recipe=design.recipe.with_role("soil", "ignored"))
     assert differences([design, ignoring]) == {"column “soil”": ["–", "ignored"]}
     assert differences([design, other]) == {

@@ -30,8 +30,8 @@ class Input(Layer):
     vocabulary: int = Field(
         0,
         ge=0,
-        description="For text, how many different characters it has.",
-        json_schema_extra=zero_means("not text"),
+        description="How many different characters or codes there are.",
+        json_schema_extra=zero_means("none"),
     )
 
     def build(self, scope: Scope, *inputs: Tensor) -> Tensor:

@@ -22,8 +22,8 @@ class Embedding(Layer):
         0,
         ge=0,
         le=10_000_000,
-        description="How many codes there are; 0 takes it from the text.",
-        json_schema_extra=zero_means("from the text"),
+        description="How many codes there are; 0 takes it from the data.",
+        json_schema_extra=zero_means("from the data"),
     )
     positions: bool = Field(True, description="Add where each code stands. Attention needs this.")
     initialiser: InitialiserSetting = "small"
@@ -36,8 +36,8 @@ class Embedding(Layer):
         vocabulary = max(self.vocabulary, x.op.vocabulary)
         if not vocabulary:
             raise Fault(
-                "Embedding reads whole-number codes, and the input is not text. "
-                "Load a text, or set the vocabulary to the number of codes."
+                "Embedding reads whole-number codes, and the input has none. "
+                "Load a text, read an .npz as codes, or set the vocabulary."
             )
         table = scope.weight("table", (vocabulary, self.size), self.initialiser)
         y = scope.apply(ops.Gather(table), x)

@@ -66,8 +66,10 @@ def differences(designs: list[Design]) -> dict[str, list[str]]:
     rare = {topic for each in layers for topic in each if not all(topic in one for one in layers)}
     described = [dict(_describe(design, rare)) for design in designs]
     table = {}
-    for topic in dict.fromkeys(topic for each in described for topic in each):
+    for topic in dict.fromkeys(topic for each in reversed(described) for topic in each):
         values = [each.get(topic) for each in described]
+        if topic in rare and ": " not in topic and len(set(values) - {None}) == 1:
+            values = [value is not None for value in values]  # Whether each has the layer.
         # A layer that only some designs have takes one line, not one for each of its settings.
         layer = ": " in topic and not topic.startswith("column ")
         telling = [value for value in values if value is not None] if layer else values

@@ -35,8 +35,8 @@ _PLAIN_RUN_FIELDS = [
 ]
 _PLAIN_MOMENT_FIELDS = [name for name in SavedMoment.model_fields if name != "state"]
 _DAMAGE = (
-    BadZipFile, EOFError, KeyError, NotImplementedError, OverflowError, RuntimeError,
-    SafetensorError, TypeError, ValueError, zlib.error,
+    AttributeError, BadZipFile, EOFError, KeyError, NotImplementedError, OverflowError,
+    RuntimeError, SafetensorError, TypeError, ValueError, zlib.error,
 )  # fmt: skip
 
 
@@ -128,7 +128,22 @@ def _read_index(archive: ZipFile, path: Path) -> Any:
         )
     if len(index["design"]["network"]["nodes"]) > MOST_OPS:
         raise Refusal(f"{path.name} is too large to open: it has over {MOST_OPS:,} layers.")
+    if version == 1:
+        _name_random_splits(index)
     return index
+
+
+def _name_random_splits(index: Any) -> None:
+    """In format 1 an unnamed split was random. A guess now could test a run on rows it learnt."""
+    edited = index["design"]["recipe"]
+    trained = [(run["design"]["recipe"], run["encoder"]["inputs"]) for run in index["runs"]]
+    shuffled = [
+        recipe
+        for recipe, inputs in trained
+        if recipe and not (recipe["split"] or inputs["kind"] == "text" or inputs.get("window"))
+    ]
+    for recipe in shuffled + [edited] * (edited in shuffled):
+        recipe["split"] = "random"
 
 
 def _read(archive: ZipFile, name: str) -> bytes:
@@ -138,16 +153,12 @@ def _read(archive: ZipFile, name: str) -> bytes:
 
 
 def _write_run(archive: ZipFile, folder: str, run: Run) -> SavedRun:
-    moments = [(each.snapshot, each.state or None) for each in run.checkpoints]
-    if run.snapshot.status in ("finished", "stopped_early"):
-        # The optimiser's past states would be four fifths of the file, and nothing resumes them.
-        moments = [(snapshot, None) for snapshot, _ in moments]
     return SavedRun(
         **{name: getattr(run, name) for name in _PLAIN_RUN_FIELDS},
         latest=_write_moment(archive, folder, run.snapshot, run.state),
         checkpoints=tuple(
-            _write_moment(archive, f"{folder}/checkpoints/{place}", *moment)
-            for place, moment in enumerate(moments)
+            _write_moment(archive, f"{folder}/checkpoints/{place}", each.snapshot, each.state)
+            for place, each in enumerate(run.checkpoints)
         ),
     )
 
@@ -186,7 +197,7 @@ def _write_moment(
     _write_arrays(archive, f"{folder}/weights", snapshot.weights)
     _write_arrays(archive, f"{folder}/curves", vars(snapshot.history))
     stored = None
-    if state is not None:
+    if state:
         names = {id(array): name for name, array in reversed(state.items())}
         stored = {name: names[id(array)] for name, array in state.items()}
         # One file each: safetensors holds the interpreter's lock, and so the window, as it copies.

@@ -15,6 +15,8 @@ def make_probes(inputs: TableInputs | ArrayInputs | TextInputs) -> Raw:
     random = np.random.default_rng(0)
     if isinstance(inputs, TextInputs):
         return random.integers(len(inputs.alphabet), size=(OTHER_ROWS, inputs.context))
+    if isinstance(inputs, ArrayInputs) and inputs.vocabulary:
+        return random.integers(inputs.vocabulary, size=(OTHER_ROWS, *inputs.shape))
     if isinstance(inputs, ArrayInputs):
         return inputs.centre + inputs.spread * random.uniform(-1, 1, (OTHER_ROWS, *inputs.shape))
     shape = (TABLE_ROWS, inputs.window) if inputs.window else (TABLE_ROWS,)

@@ -13,7 +13,7 @@ from layerloom.network.templates import fitted
 from layerloom.progress import Progress, quietly
 from layerloom.project.model import Design, Run, next_name
 from layerloom.project.places import absolute, missing_file
-from layerloom.project.starts import Start
+from layerloom.project.starts import Start, split_of
 from layerloom.training.records import Checkpoint, History, Snapshot, Weights
 
 CHECKPOINT_BYTES_PER_PROJECT = 128_000_000
@@ -53,6 +53,11 @@ def dataset_of(run: Run, progress: Progress = quietly, path: str = "") -> Datase
         raise Refusal(
             f"{recipe.path} has changed since {run.name} was trained on it. "
             "Use the data as it was, or train a new run."
+        )
+    if run.split and run.split.test_rows != split_of(dataset).test_rows:
+        raise Refusal(
+            f"This Layerloom holds back other rows than it did for {run.name}, which may have "
+            "learnt from them. Train a new run, or score this one on new data."
         )
     return dataset
 

@@ -10,7 +10,7 @@ from layerloom.project.model import Design, Split
 from layerloom.training.records import Status
 
 FORMAT = "layerloom"
-VERSION = 1
+VERSION = 2
 
 
 class SavedMoment(Frozen):

@@ -106,9 +106,10 @@ class Session:
         """Equal arrays, such as the latest weights and the best, are held and saved once."""
         checkpoint = self.trainer.checkpoint()
         state = dict(checkpoint.state)
+        current = state.get("averaged", state["values"])
         for name in ("best", "last_good"):
-            if np.array_equal(state[name], state["values"]):
-                state[name] = state["values"]
+            if np.array_equal(state[name], current):
+                state[name] = current
         return Checkpoint(checkpoint.snapshot, state)
 
     def _plan_next_checkpoint(self) -> None:
