@@ -89,7 +89,11 @@ class CurvesPanel(Paper):
         drawable = bool(run and document.training) or any(each.snapshot.step for each in runs)
         self._body.setCurrentWidget(self._plots if drawable else self.empty)
         self.log_scale.setEnabled(drawable)
-        state = log, [(r.name, r.id, r.snapshot.status, *_progress(r)) for r in runs]
+        state = (
+            log,
+            document.compared,
+            [(r.name, r.id, r.snapshot.status, *_progress(r)) for r in runs],
+        )
         if drawable and state != self._drawn:
             self._drawn = state
             self._draw(runs[0], runs[1:], log)
@@ -109,18 +113,20 @@ class CurvesPanel(Paper):
         epochs = Axis("Epoch", 0, 1.02 * max(map(_last_epoch, [run, *others])), style="whole")
         classifies = isinstance(run.encoder.target, Classes)
         # Accuracy and R² cannot share an axis, and nor can their losses.
-        others = [r for r in others if isinstance(r.encoder.target, Classes) == classifies]
+        alike = (r for r in others if isinstance(r.encoder.target, Classes) == classifies)
+        # By the order of ticking, so that a run keeps its colour whichever is shown.
+        coloured = {r: FIRST_OTHER + self._document.compared.index(r.id) for r in alike}
         batches = run.snapshot.history.batches
         # At first it is the only curve, so it is bold while that is cheap to draw.
         faint = len(run.snapshot.history.epochs) > 1 or len(batches) > 500
         backdrop = Line(batches[:, 0], batches[:, 1], "Training batches", TRAINING, faint=faint)
-        marks, self.loss.keys = _curves(run, others, "loss")
-        same_loss = all(_loss_name(other) == _loss_name(run) for other in others)
+        marks, self.loss.keys = _curves(run, coloured, "loss")
+        same_loss = all(_loss_name(other) == _loss_name(run) for other in coloured)
         name = f"Loss ({_loss_name(run)})" if same_loss else "Loss"
         axis = Axis(name, log=True) if log else Axis(name, 0, _ceiling(backdrop, marks))
         self.loss.draw([backdrop, *marks], epochs, axis)
 
-        marks, self.score.keys = _curves(run, others, "score")
+        marks, self.score.keys = _curves(run, coloured, "score")
         lines = [mark.y for mark in marks if isinstance(mark, Line) and len(mark.y)]
         if classifies:
             axis = Axis("Accuracy", style="percent")
@@ -137,7 +143,7 @@ def _progress(run: Run) -> tuple[float, float, int]:
     return history.batches[-1:, 0].sum(), history.epochs[-1:, 0].sum(), len(run.rate_changes)
 
 
-def _curves(run: Run, others: list[Run], column: str) -> tuple[list[Mark], list[Key]]:
+def _curves(run: Run, others: dict[Run, int], column: str) -> tuple[list[Mark], list[Key]]:
     """The shown run's training and validation curves, over the other runs' validation curves."""
     marks: list[Mark] = []
     keys: list[Key] = []
@@ -149,7 +155,7 @@ def _curves(run: Run, others: list[Run], column: str) -> tuple[list[Mark], list[
             if len(epochs) <= FEW_EPOCHS:
                 marks.append(Points(epochs, values, name, colour, size=6))
 
-    for colour, other in enumerate(others, FIRST_OTHER):
+    for other, colour in others.items():
         prefix = "validation_" if _validates(other) else ""
         name = other.name if prefix else f"{other.name}, training"
         add(other, other.snapshot.history.column(prefix + column), name, colour)

@@ -46,19 +46,14 @@ class HealthView(View):
         title = " or ".join(sorted({one.kind for one in result.idle})).capitalize() + " units"
         if not any(one.count for one in result.idle):
             title += ": none"
-        if not result.idle:
-            title = "No units to check" if focus.watched.dataset else "Load the data to check units"
+        self.idle.setVisible(bool(result.idle))
         self.idle.draw(
             _bars(
                 np.array([layer.count / layer.units for layer in result.idle]),
                 [layer.part in ill for layer in result.idle],
             ),
             Axis("Share of units", 0, 1, style="percent"),
-            Axis(
-                names=tuple(one.part.name for one in result.idle),
-                reverse=True,
-                hidden=not result.idle,
-            ),
+            Axis(names=tuple(one.part.name for one in result.idle), reverse=True),
             title,
         )
 

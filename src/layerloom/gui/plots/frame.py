@@ -136,7 +136,8 @@ class Frame:
         room = self.height - self._top - 2.5 * self._line
         most = room / (self._line * (0.85 if self.y.names else 1.7))
         ticks = self.y.ticks(self.y_span, max(2, int(most)))
-        return [(place, self._fit(text, self.width * 0.3)) for place, text in ticks]
+        widest = self.width * (0.3 if self.scale else 0.42)
+        return [(place, self._fit(text, widest)) for place, text in ticks]
 
     @cached_property
     def _scale_ticks(self) -> list[tuple[float, str]]:

@@ -1,6 +1,5 @@
 """A table of what differs between runs."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from layerloom.gui.widgets import tooltip
@@ -20,7 +19,6 @@ class DifferencesView(QTreeWidget):
         self.header().setStretchLastSection(False)
         self.header().setMinimumSectionSize(self.fontMetrics().horizontalAdvance("Run 00") + 6)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.hide()
 
     def compare(self, runs: list[Run], edited: Design) -> None:
