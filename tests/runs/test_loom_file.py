@@ -76,7 +76,7 @@ def test_every_format_version_still_opens_and_predicts(version):
 
 def test_runs_of_format_1_keep_their_random_split():
     project = open_project(FORMATS / "version-1.loom")
-    assert project.design.recipe.split == "random"
+    assert (project.design.recipe.split, project.design.recipe.window) == ("random", 0)
     assert all(run.design.recipe == project.design.recipe for run in project.runs)
     assert split_of(dataset_of(project.latest)) == project.latest.split
     assert open_project(FORMATS / "version-2.loom").latest.design.recipe.split is None

@@ -129,21 +129,23 @@ def _read_index(archive: ZipFile, path: Path) -> Any:
     if len(index["design"]["network"]["nodes"]) > MOST_OPS:
         raise Refusal(f"{path.name} is too large to open: it has over {MOST_OPS:,} layers.")
     if version == 1:
-        _name_random_splits(index)
+        _pin_splits(index)
     return index
 
 
-def _name_random_splits(index: Any) -> None:
-    """In format 1 an unnamed split was random. A guess now could test a run on rows it learnt."""
+def _pin_splits(index: Any) -> None:
+    """Format 1 guessed no split, and fewer series. A guess now would test runs on learnt rows."""
     edited = index["design"]["recipe"]
-    trained = [(run["design"]["recipe"], run["encoder"]["inputs"]) for run in index["runs"]]
-    shuffled = [
-        recipe
-        for recipe, inputs in trained
-        if recipe and not (recipe["split"] or inputs["kind"] == "text" or inputs.get("window"))
-    ]
-    for recipe in shuffled + [edited] * (edited in shuffled):
-        recipe["split"] = "random"
+    for run in index["runs"]:
+        recipe, inputs = run["design"]["recipe"], run["encoder"]["inputs"]
+        if not recipe or inputs["kind"] == "text":
+            continue
+        pinned = {"window": inputs["window"]} if "window" in inputs else {}
+        if not inputs.get("window"):
+            pinned["split"] = recipe["split"] or "random"
+        if recipe == edited:
+            index["design"]["recipe"] = edited | pinned
+        run["design"]["recipe"] = recipe | pinned
 
 
 def _read(archive: ZipFile, name: str) -> bytes:

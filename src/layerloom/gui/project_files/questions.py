@@ -30,7 +30,8 @@ class Questions:
         return answers[next(clicked, -1)]
 
     def project_to_open(self, folder: Path) -> Path | None:
-        return _path(QFileDialog.getOpenFileName(self._window, "Open", str(folder), PROJECTS)[0])
+        kinds = f"Projects and data (*);;{PROJECTS}"
+        return _path(QFileDialog.getOpenFileName(self._window, "Open", str(folder), kinds)[0])
 
     def place_to_save(self, suggested: Path) -> Path | None:
         return _path(QFileDialog.getSaveFileName(self._window, "Save", str(suggested), PROJECTS)[0])
