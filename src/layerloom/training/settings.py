@@ -6,6 +6,7 @@ from pydantic import Field
 
 from layerloom.engine.device import DeviceName
 from layerloom.frozen import Frozen
+from layerloom.layers.base import zero_means
 
 
 class Settings(Frozen):
@@ -47,13 +48,18 @@ class Settings(Frozen):
         0.0, ge=0, le=100, title="L2", description="Adds this times ½Σw² to what is minimised."
     )
     clip: float = Field(
-        0.0, ge=0, le=1e6, description="Shorten gradients that are longer than this; 0 never does."
+        0.0,
+        ge=0,
+        le=1e6,
+        description="Shorten gradients that are longer than this; 0 never does.",
+        json_schema_extra=zero_means("never"),
     )
     averaging: float = Field(
         0.0,
         ge=0,
         le=1,
         description="Use a running average of the weights over this share of training; 0 is none.",
+        json_schema_extra=zero_means("none"),
     )
     balance_classes: bool = Field(
         False, description="Weigh each class equally, however few rows it has."
@@ -62,12 +68,20 @@ class Settings(Frozen):
         True, description="End with the weights of the epoch that did best on validation rows."
     )
     patience: int = Field(
-        0, ge=0, le=1_000_000, description="Stop after this many epochs with no gain; 0 never does."
+        0,
+        ge=0,
+        le=1_000_000,
+        description="Stop after this many epochs with no gain; 0 never does.",
+        json_schema_extra=zero_means("never"),
     )
     flip: bool = Field(False, description="Mirror half of the pictures left to right.")
     shift: int = Field(0, ge=0, le=255, description="Move pictures by up to this many pixels.")
     steps_per_epoch: int = Field(
-        0, ge=0, le=100_000_000, description="End each epoch after this many steps; 0 is all rows."
+        0,
+        ge=0,
+        le=100_000_000,
+        description="End each epoch after this many steps; 0 is all rows.",
+        json_schema_extra=zero_means("all rows"),
     )
     seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same weights.")
-    device: DeviceName = Field("cpu", description="Where it trains. CUDA is an NVIDIA GPU.")
+    device: DeviceName = Field("cpu", description="What trains it. A GPU pays for larger networks.")
