@@ -164,3 +164,32 @@ def test_a_prompt_comes_from_an_option_or_a_file(trained, command, tmp_path):
     assert command(*words, "--prompt", "the c").out == "the cat sat\n"
     (tmp_path / "prompt.txt").write_text("the c")
     assert command(*words[:2], tmp_path / "prompt.txt", *words[2:]).out == "the cat sat\n"
+
+
+def test_a_series_by_year_and_month_is_forecast_with_dates(command, tmp_path):
+    data, project = tmp_path / "sales.csv", tmp_path / "sales.loom"
+    rows = [f"{2019 + n // 12},{n % 12 + 1},{n + 5 * (n % 12)}" for n in range(60)]
+    data.write_text("\n".join(["Year,Month,sales", *rows[::-1]]))
+    command("train", data, "-o", project, "--epochs", 2)
+    ahead = rows_of(command("predict", project, "--forecast", 2).out)
+    assert [row["date"] for row in ahead] == ["2024-01-01", "2024-02-01"]
+    data.write_text("\n".join(["Year,Month,sales", "2024,2,", "2024,1,", *rows]))
+    filled = rows_of(command("predict", project, data).out)[1::-1]
+    assert [float(row["prediction"]) for row in filled] == pytest.approx(
+        [float(row["prediction"]) for row in ahead]
+    )
+
+
+def test_sequences_of_codes_feed_an_embedding(command, tmp_path):
+    random, project = np.random.default_rng(0), tmp_path / "words.loom"
+    x, y = random.integers(2, 20, (400, 6)), np.arange(400) % 2
+    x[:, :2] = np.stack([y, 1 - y], axis=1)  # Only their order tells the classes apart.
+    np.savez(tmp_path / "words.npz", x=x, y=y)
+    command("train", tmp_path / "words.npz", "--read-as", "codes", "-o", project, "--epochs", 8)
+    scores = json.loads(command("evaluate", project, "--json").out)
+    assert scores["accuracy"] > 0.95 and scores["baselines"]["linear"]["accuracy"] < 0.7
+    np.savez(tmp_path / "other.npz", x=x + 1, y=y)
+    assert "0 to 19" in command("predict", project, tmp_path / "other.npz", status=1).err
+    np.savez(tmp_path / "other.npz", x=x + 0.5, y=y)
+    refused = command("inspect", tmp_path / "other.npz", "--read-as", "codes", status=1)
+    assert "whole numbers" in refused.err

@@ -1,12 +1,13 @@
 import csv
 import zipfile
+from datetime import date, datetime
 
 import numpy as np
 import pytest
 from python_calamine import CalamineWorkbook
 
 from layerloom.errors import Cancelled, Refusal
-from layerloom.export.spreadsheet import defused, save_columns
+from layerloom.export.spreadsheet import date_texts, defused, save_columns
 
 
 def read(path):
@@ -33,6 +34,16 @@ def test_a_workbook_holds_text_as_text(tmp_path):
     )
     assert cells == [["=name", "n"], ["=1+1", 2.5], ["02100", ""], ["{=A1}", 3]]
     assert b"<f" not in zipfile.ZipFile(path).read("xl/worksheets/sheet1.xml")
+
+
+def test_a_workbook_holds_dates_as_dates(tmp_path):
+    dates = date_texts(np.array([19_766, np.nan, 19_766.5, -30_000]))
+    save_columns(tmp_path / "out.xlsx", ["when"], [dates])
+    book = CalamineWorkbook.from_path(tmp_path / "out.xlsx")
+    _, *cells = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    assert cells == [[date(2024, 2, 13)], [""], [datetime(2024, 2, 13, 12)], ["1887-11-12"]]
+    save_columns(tmp_path / "out.csv", ["when"], [dates])
+    assert read(tmp_path / "out.csv")[1:4] == [["2024-02-13"], [""], ["2024-02-13 12:00:00"]]
 
 
 def test_numbers_and_awkward_text_read_back_exactly(tmp_path):

@@ -1,5 +1,7 @@
 """Roles, the check-up, the split and the encoder."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -303,3 +305,10 @@ def test_folds_test_every_row_once_with_their_own_encoders():
     assert len({fold.encoder.target.centres for fold in made}) == 3
     for fold in folds(dataset(noise(90), "y", split="time"), 3):
         assert fold.samples.train.max() < fold.samples.validation.min() < fold.test.min()
+
+
+def test_many_names_give_the_garbage_collector_nothing_to_go_through():
+    column = dataset(noise(12_000) | {"name": [f"n{n}" for n in range(12_000)]}, "y").table["name"]
+    assert column.text(11_999) == "n11999"
+    for words in (column.levels, column.cells.words):
+        assert len(words) == 12_000 and len(gc.get_referents(words)) < 5

@@ -67,7 +67,8 @@ def _trained(network: Network, settings: Settings, fold: Dataset, progress: Prog
     from layerloom.training.trainer import Trainer
 
     network = fitted(network, fold.encoder.signature)  # Each fold has an encoder of its own.
-    trainer = Trainer(network, fold.samples, settings)
+    # A project may be opened on a computer that lacks the GPU it was trained on.
+    trainer = Trainer(network, fold.samples, settings.changed(device="cpu"))
     for step in trainer.run():
         progress(step / trainer.total_steps, "Training")
     return Model(network, trainer.snapshot().weights, fold.encoder)

@@ -20,7 +20,10 @@ MOST_BARS = 20
 
 def has_columns(encoder: Encoder) -> bool:
     """Whether there are separate inputs to shuffle, and a target to score."""
-    return kind_of(encoder) in ("classes", "numbers") and len(encoder.inputs.shape) <= 2
+    inputs = encoder.inputs
+    if isinstance(inputs, TableInputs) and inputs.window and len(inputs.columns) == 1:
+        return False  # A series that is forecast from itself alone.
+    return kind_of(encoder) in ("classes", "numbers") and len(inputs.shape) <= 2
 
 
 def _blocks(encoder: Encoder) -> dict[str, slice]:

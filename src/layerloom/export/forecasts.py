@@ -9,13 +9,13 @@ import numpy as np
 
 from layerloom.data.clocks import calendar_of
 from layerloom.data.dataset import Dataset
-from layerloom.data.dates import date_text
 from layerloom.data.encoding import Classes, Encoder, Numbers, TableInputs
 from layerloom.data.findings import listed
 from layerloom.data.new_rows import read_new
 from layerloom.data.series import Forecast, forecast, later_times
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
+from layerloom.export.spreadsheet import date_texts
 from layerloom.progress import Progress, quietly
 from layerloom.project.model import Run
 from layerloom.project.runs import dataset_of
@@ -63,16 +63,15 @@ def look_ahead(model: Model, past: Past, steps: int, progress: Progress = quietl
     if not 1 <= steps <= MOST_STEPS:
         raise Refusal(f"A forecast runs from 1 to {MOST_STEPS:,} steps ahead.")
     times = None if past.times is None else later_times(past.times, steps, past.dated)
-    return Forecast(
-        times, forecast(model.encoder, past.history, steps, model.predict, progress).values
-    )
+    found = forecast(model.encoder, past.history, steps, model.predict, progress)
+    return Forecast(times, found.values)
 
 
 def forecast_columns(encoder: Encoder, past: Past, found: Forecast) -> dict[str, Array]:
     target = encoder.target
     columns: dict[str, Any] = {"steps_ahead": np.arange(1, len(found.values) + 1)}
     if (times := found.times) is not None:
-        columns[past.clock] = np.array([*map(date_text, times)], object) if past.dated else times
+        columns[past.clock] = date_texts(times) if past.dated else times
     if isinstance(target, Numbers):
         return columns | number_columns(target, found.values)
     return columns | {"prediction": found.values}

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from layerloom.analysis.cases import in_parts, in_users_terms, own_copy, share_of
-from layerloom.data.dates import date_text
 from layerloom.data.encoding import Classes, Encoder, InputColumn, Numbers, Raw, TableInputs
 from layerloom.data.findings import counted
 from layerloom.data.new_rows import NewRows
@@ -39,8 +38,7 @@ class Echo:
         column = self.column
         values, gaps = column.raw(rows), np.flatnonzero(column.is_missing[rows])
         if column.kind == "date":
-            days, places = np.unique(np.nan_to_num(values), return_inverse=True)
-            values = np.array([date_text(day) for day in days.tolist()], object)[places]
+            values = spreadsheet.date_texts(values)
         elif column.kind == "number" and len(gaps):
             values = np.array(spreadsheet.plain(values), object)
         if len(gaps):

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol, TextIO
 
 import numpy as np
 from pydantic_core import to_json
 
+from layerloom.data.dates import date_text
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
 from layerloom.files import replacing
@@ -15,7 +17,9 @@ from layerloom.progress import Progress, quietly
 
 CELLS_PER_PART = 50_000
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-
+FIRST_SHEET_DAY = "1900-03-01"
+"""Spreadsheets hold no earlier date, or disagree about it."""
+WIDEST = 30
 _LIKE_A_FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 # Many spreadsheets split at semicolons and tabs too, which could start a cell with a formula.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
@@ -27,6 +31,17 @@ class Column(Protocol):
 
     def __len__(self) -> int: ...
     def __getitem__(self, rows: slice, /) -> Any: ...
+
+
+class DateText(str):
+    """Such as 2024-02-13. A workbook stores it as a date."""
+
+
+def date_texts(days: Array) -> Array:
+    """For days since 1970, with "" for a missing one."""
+    distinct, places = np.unique(days, return_inverse=True)
+    texts = (DateText(date_text(day)) for day in distinct.tolist())
+    return np.asarray(np.fromiter(texts, object)[places])
 
 
 def defused(text: str) -> str:
@@ -128,11 +143,20 @@ def _write_workbook(
         sheet.freeze_panes(1, 0)
         for place, name in enumerate(names):
             sheet.write_string(0, place, name, bold)
+            first = str(*plain(columns[place][0:1]))  # A date that does not fit shows as ###.
+            sheet.set_column(place, place, 2 + min(max(len(name), len(first), 10), WIDEST))
+        day, moment = (
+            workbook.add_format({"num_format": form})
+            for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")
+        )
         rows = (row for part in _parts(columns, progress) for row in zip(*part, strict=True))
         for number, row in enumerate(rows, start=1):
             for place, cell in enumerate(row):
                 if isinstance(cell, int | float):
                     sheet.write_number(number, place, cell)
+                elif isinstance(cell, DateText) and cell >= FIRST_SHEET_DAY:
+                    form = moment if " " in cell else day
+                    sheet.write_datetime(number, place, datetime.fromisoformat(cell), form)
                 elif cell and len(str(cell)) > CELL_CHARACTERS:
                     raise Refusal(
                         f"Row {number:,} holds a text too long for a workbook. Save as CSV instead."

@@ -44,9 +44,11 @@ def make_plan(table: Table, recipe: Recipe) -> Plan:
         unasked = (name for name in useless if not recipe.choice(name).role and name not in told)
         findings += [useless[name] for name in unasked if roles[name] == "ignored"]
         if settled.window and recipe.window is None:
+            order = _only_place_rows(table, settled)
             message = (
-                f"The table is a series, so each {listed(settled.targets)} is forecast from the "
-                f"{settled.window} before it, and the latest rows are the test."
+                f"The table is a series{f' in order of {listed(order)}' * bool(order)}, "
+                f"so each {listed(settled.targets)} is forecast from the {settled.window} before "
+                "it, and the latest rows are the test."
             )
             fix = recipe.changed(window=0)
             findings.append(

@@ -67,7 +67,8 @@ def doubts_about_random_split(table: Table, settled: Recipe, recipe: Recipe) -> 
 
 def _clock(table: Table, settled: Recipe) -> tuple[Column | None, str | None]:
     """The rows' times, and the column to split by. A split finds a calendar by itself."""
-    if calendar := calendar_of(table):
+    calendar = calendar_of(table)
+    if calendar and not set(calendar.columns) & set(settled.targets):
         first = table[calendar.columns[0]]
         return replace(first, kind="date", values=calendar.days), None
     clock = time_column(table, settled)

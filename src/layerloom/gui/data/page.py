@@ -170,6 +170,8 @@ class DataPage(QWidget):
         if table := shown.table:
             if shown.targets != self._targets and shown.targets:
                 self.table.reveal(shown.targets[-1])
+                if self._column in self._targets and self.tabs.currentWidget() is not self.column:
+                    self._column = shown.targets[-1]
             self._targets = shown.targets
             if self._column not in table:
                 self._column = next((n for n in shown.targets if n in table), table.names[0])

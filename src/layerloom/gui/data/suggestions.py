@@ -47,8 +47,10 @@ class Suggestions:
         """
         own = _outline(design.network) not in self._networks
         keeps = own and not (must_train and _is_faulty(design.network, dataset))
-        fresh_settings = (own and not keeps) or design.settings in self._settings
+        untouched = design.settings.changed(device="cpu") in self._settings
+        fresh_settings = (own and not keeps) or untouched
         network, settings = self.note(dataset)
+        settings = settings.changed(device=design.settings.device)
         if not keeps and _outline(network) != _outline(design.network):
             design = design.changed(network=tidy(network))
         return design.changed(settings=settings) if fresh_settings else design

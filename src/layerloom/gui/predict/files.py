@@ -23,7 +23,7 @@ from layerloom.gui.predict.asking import Asking
 from layerloom.gui.results.cards import framed
 from layerloom.gui.results.pending import Pending
 from layerloom.gui.results.run_page import GAP
-from layerloom.gui.results.tables import TextTable, cell_text, pixmap_of
+from layerloom.gui.results.tables import TextTable, column_texts, pixmap_of
 from layerloom.gui.widgets import button, label
 from layerloom.progress import Progress
 from layerloom.project.model import Run
@@ -111,7 +111,7 @@ class Files(QWidget):
 def _texts(values: Array, are_shares: bool = False) -> Callable[[int], str]:
     if are_shares:
         return lambda row: "" if np.isnan(values[row]) else f"{values[row]:.1%}"
-    return lambda row: cell_text(values[row])
+    return column_texts(values)
 
 
 class Answered(QWidget):

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QSpinBox, QVBoxLayout, QWidget
 from layerloom.analysis.figures import Chart, Series
 from layerloom.data.dataset import Dataset
 from layerloom.data.encoding import Encoder, Numbers, TableInputs
+from layerloom.data.numbers import number_text
 from layerloom.data.series import Forecast
 from layerloom.engine.ops import Array
 from layerloom.export import forecasts
@@ -18,7 +19,7 @@ from layerloom.gui.icons import icon
 from layerloom.gui.results.cards import figure_card, framed, grid
 from layerloom.gui.results.pending import Pending
 from layerloom.gui.results.run_page import GAP
-from layerloom.gui.results.tables import TextTable, cell_text
+from layerloom.gui.results.tables import TextTable, column_texts
 from layerloom.gui.widgets import button, label
 from layerloom.progress import Progress
 from layerloom.project.model import Run
@@ -103,10 +104,11 @@ class Forecasting(QWidget):
         encoder, (self._past, found) = self._run.encoder, result
         self.columns = forecasts.forecast_columns(encoder, self._past, found)
         self.save_button.setEnabled(True)
-        table, values, page = TextTable(), list(self.columns.values()), QWidget()
-        table.show_rows(
-            list(self.columns), len(found.values), lambda row, n: cell_text(values[n][row])
-        )
+        clock = self._past.clock
+        table, texts, page = TextTable(), [*map(column_texts, self.columns.values())], QWidget()
+        if found.times is not None and not self._past.dated:  # A year is not 2,024.
+            texts[1] = lambda row: number_text(self.columns[clock][row])
+        table.show_rows(list(self.columns), len(found.values), lambda row, n: texts[n](row))
         layout = QHBoxLayout(page)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(GAP)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from math import floor, log10
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,16 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else number(float(value), 5)
     return "" if value is None else str(value)
+
+
+def column_texts(values: Array) -> Callable[[int], str]:
+    """Each row's text. Numbers get equally many decimals, so that they line up."""
+    sizes = np.abs(values[:1000]) if values.dtype.kind == "f" else np.zeros(0)
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    if not len(sizes) or not 1e-4 <= (usual := float(np.median(sizes))) < 1e12:
+        return lambda row: cell_text(values[row])
+    decimals = max(0, 3 - floor(log10(usual)))
+    return lambda row: "" if np.isnan(values[row]) else f"{values[row]:z,.{decimals}f}"
 
 
 def _is_number(text: str) -> bool:
