@@ -65,6 +65,20 @@ def test_without_its_data_the_check_uses_probes(here, trained, capsys):
     assert "probe rows: the largest difference is" in capsys.readouterr().err
 
 
+def test_one_layer_as_a_table(here, trained, capsys):
+    assert main(["export", "p.loom", "-o", "output.csv", "--layer", "output"]) == 0
+    assert (here / "output.csv").read_text().startswith("weight,from,False,True")
+    for words, reason in (
+        (["w.csv"], "with --layer"),
+        (["w.csv", "--layer", "input"], "dense_1, dense_2, output"),
+        (["w.onnx", "--layer", "output"], "ends in .csv"),
+        ([str(trained / "data.csv"), "--layer", "output"], "was trained on"),
+    ):
+        assert main(["export", "p.loom", "-o", *words]) == 1
+        assert reason in capsys.readouterr().err
+    assert not list(here.glob("w.*"))
+
+
 def test_the_format_option(here, capsys):
     assert main(["export", "p.loom", "-o", "net.py", "--format", "pytorch"]) == 0
     assert "class Network(nn.Module)" in (here / "net.py").read_text()

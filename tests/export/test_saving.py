@@ -131,8 +131,8 @@ def test_a_bad_name_is_refused_and_leaves_nothing(tmp_path, name, kind, message)
     assert [file.name for file in tmp_path.iterdir()] == ["folder.py"]
 
 
-@pytest.mark.parametrize(("shift", "saved"), [(0.0005, True), (0.002, False)])
-def test_the_check_allows_a_thousandth(tmp_path, monkeypatch, shift, saved):
+@pytest.mark.parametrize(("shift", "saved"), [(5e-5, True), (2e-4, False)])
+def test_the_check_allows_a_ten_thousandth(tmp_path, monkeypatch, shift, saved):
     write, line = saving.numpy_module, "return run(encode(columns))"
     monkeypatch.setattr(
         saving, "numpy_module", lambda *given: write(*given).replace(line, f"{line} + {shift}")

@@ -4,14 +4,10 @@ import ast
 import datetime
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import layerloom
-from layerloom.cli.latest import open_latest
-from layerloom.cli.main import main
 from layerloom.data import steps
 from layerloom.data.encoding import Classes, Encoder, InputColumn, TableInputs
 from layerloom.errors import Refusal
@@ -152,27 +148,6 @@ def test_breaking_a_long_line_keeps_its_meaning(seed):
     statement = f"x = {call('f', texts[0], call('g', levels=sequence(texts)), last=-1.5)}"
     assert ast.dump(ast.parse(wrapped(statement))) == ast.dump(ast.parse(statement))
     assert eval(sequence(texts)) == texts
-
-
-@pytest.mark.parametrize("name", ["m.py", "m.onnx"])
-def test_an_export_reads_other_spellings_as_the_app_does(tmp_path, name):
-    random = np.random.default_rng(0)
-    places = ["New York"] * 6 + ["Oslo"] * 6 + ["new York", "oslo", "NA"]
-    rows = [f"{places[n % 15]},{random.choice(['01', '02'])},{n % 3}" for n in range(90)]
-    (tmp_path / "d.csv").write_text("\n".join(["town,ward,kind", *rows]))
-    project, path = str(tmp_path / "m.loom"), tmp_path / name
-    options = ["--target", "kind", "--task", "classification", "--epochs", "3"]
-    assert main(["train", str(tmp_path / "d.csv"), *options, "-o", project]) == 0
-    assert main(["export", project, "-o", str(path)]) == 0
-    columns = {
-        "town": ["new York", "NEW YORK", "oslo", "OSLO", " Oslo", "NA", "", "Rome"],
-        "ward": ["01", "1", "2.0", "02", "03", "01", "01", "01"],
-    }
-    with pytest.warns(UserWarning):
-        expected = layerloom.load(project).predict_proba(columns)
-    raw = {column: np.array(values, object) for column, values in columns.items()}
-    _, chances = answers_of(path, open_latest(Path(project)).encoder, raw)
-    np.testing.assert_allclose(chances, expected, atol=1e-5)
 
 
 def test_the_lines_run_for_a_name_that_cannot_be_imported(tmp_path, monkeypatch):

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from layerloom.errors import Refusal
-from layerloom.export.layer_table import layer_table, layers_with_weights, save_layer
+from layerloom.export.layer_table import layer_table, layers_with_weights
 from layerloom.export.saving import export
+from layerloom.export.spreadsheet import save_columns
 from layerloom.export.weights import load_weights, write_arrays
 from layerloom.layers import Dense, Input, Output
 from layerloom.network.sketch import chain
@@ -96,7 +97,7 @@ def test_pickled_arrays_are_never_opened(tmp_path):
 
 
 def read_layer(model, layer, folder):
-    save_layer(model, layer, folder / "layer.csv")
+    save_columns(folder / "layer.csv", *layer_table(model, layer))
     with (folder / "layer.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.reader(file))
 

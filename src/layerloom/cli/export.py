@@ -1,4 +1,4 @@
-"""`layerloom export`: a project's last run as weights, an ONNX model or source code."""
+"""`layerloom export`: a project's latest run as weights, an ONNX model or source code."""
 
 import argparse
 from pathlib import Path
@@ -16,9 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         required=True,
         metavar="OUT",
-        help="the file to write: .onnx, .py, .npz or .safetensors",
+        help="the file to write: .onnx, .py, .npz, .safetensors, or .csv with --layer",
     )
-    parser.add_argument(
+    what = parser.add_mutually_exclusive_group()
+    what.add_argument("--layer", metavar="NAME", help="write this layer's weights as a table")
+    what.add_argument(
         "--format",
         choices=FORMATS,
         help="pytorch makes a .py an nn.Module; otherwise the file's name decides",
@@ -27,9 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from layerloom.cli.latest import open_latest
-    from layerloom.export.saving import export
+    from layerloom.export.saving import export, export_layer
     from layerloom.project.runs import dataset_of
 
+    if arguments.layer:
+        say(export_layer(open_latest(arguments.project), arguments.layer, arguments.output))
+        return
+    if arguments.output.suffix.lower() == ".csv":
+        raise Refusal("A .csv file holds one layer's weights. Name the layer with --layer.")
     kind = format_for(arguments.output, arguments.format)
     latest = open_latest(arguments.project)
     progress, dataset = terminal_progress(), None

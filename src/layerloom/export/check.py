@@ -15,10 +15,9 @@ from layerloom.export.onnx_model.names import input_names
 from layerloom.progress import Progress
 from layerloom.training.model import Model, count_rows, take_rows
 
-TOLERANCE = 1e-3
-"""Of a probability, or of a target's spread. Attention magnifies float32's rounding so much that a
-tighter limit could refuse a sound export."""
-SECONDS = 2.0
+TOLERANCE = 1e-4
+"""Of a probability, or of a target's spread. Rounding in a trained GPT comes to about 1e-5."""
+SECONDS = 0.5
 """ONNX's reference runner is slow on pictures, so a check takes as many rows as fit in this."""
 
 Runner = Callable[[Raw], list[Array]]

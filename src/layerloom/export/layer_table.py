@@ -1,7 +1,6 @@
 """One layer's weights as a table, with every row and column labelled."""
 
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 
@@ -9,8 +8,6 @@ from layerloom.data.encoding import Classes, Numbers, TableInputs, TextInputs
 from layerloom.engine import ops
 from layerloom.engine.graph import Tensor
 from layerloom.engine.ops import Weight
-from layerloom.export.spreadsheet import save_columns
-from layerloom.progress import Progress, quietly
 from layerloom.training.model import Model
 
 KEEPING_FEATURES = (ops.Drop, ops.Activate, ops.NormaliseBatch, ops.NormaliseLayer, ops.Pool)
@@ -21,10 +18,6 @@ def layers_with_weights(model: Model) -> list[str]:
     """Their dotted names. Each copy in a repeated block has its own."""
     tensors = model.built.graph.tensors
     return list(dict.fromkeys(tensor.owner for tensor in tensors if tensor.op.weights))
-
-
-def save_layer(model: Model, layer: str, path: Path, progress: Progress = quietly) -> None:
-    save_columns(path, *layer_table(model, layer), progress)
 
 
 def preview(model: Model, layer: str) -> str:

@@ -12,13 +12,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from layerloom.data.dataset import Dataset
-from layerloom.data.encoding import ArrayInputs, Classes, Numbers, Raw
+from layerloom.data.encoding import ArrayInputs, Classes, Numbers, Raw, TableInputs
 from layerloom.engine.ops import Gather
 from layerloom.errors import Refusal
 from layerloom.export import check
 from layerloom.export.formats import FORMATS, format_for
+from layerloom.export.layer_table import layer_table, layers_with_weights
 from layerloom.export.source.modules import numpy_module, torch_module
 from layerloom.export.source.torch_network import TorchNetwork
+from layerloom.export.spreadsheet import save_columns
 from layerloom.export.weights import read_arrays, write_arrays
 from layerloom.files import replacing
 from layerloom.progress import Progress, quietly
@@ -47,10 +49,7 @@ def export(
 ) -> Exported:
     """`dataset` is the run's own data, if it is at hand. Without it, the check uses the probes."""
     kind, model = format_for(path, wanted), run.model
-    if run.design.recipe and path.resolve() == Path(run.design.recipe.path).resolve():
-        raise Refusal(f"{path} is the data that the run was trained on. Choose another name.")
-    if os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises if it may not look.)
-        raise Refusal(f"{path} is a folder. Choose another name.")
+    _check_place(run, path)
     progress(0, "Writing the export")
     with TemporaryDirectory(prefix="layerloom-") as scratch:
         try:
@@ -74,6 +73,24 @@ def export(
     if usual not in drafts:
         saved += f" {usual.name} was there already and has not been touched."
     return Exported(tuple(drafts), agreement, f"{saved} {verdict}")
+
+
+def export_layer(run: Run, layer: str, path: Path, progress: Progress = quietly) -> str:
+    """Save one layer's weights as a labelled table, and say so."""
+    if layer not in (layers := layers_with_weights(run.model)):
+        raise Refusal(f"Choose a layer that has weights: {', '.join(layers)}.")
+    if path.suffix.lower() != ".csv":
+        raise Refusal("A layer is saved as a table. Use a name that ends in .csv.")
+    _check_place(run, path)
+    save_columns(path, *layer_table(run.model, layer), progress)
+    return f"Saved {path.name}."
+
+
+def _check_place(run: Run, path: Path) -> None:
+    if run.design.recipe and path.resolve() == Path(run.design.recipe.path).resolve():
+        raise Refusal(f"{path} is the data that the run was trained on. Choose another name.")
+    if os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises if it may not look.)
+        raise Refusal(f"{path} is a folder. Choose another name.")
 
 
 def _write(model: Model, kind: str, path: Path, scratch: Path) -> dict[Path, Path]:
@@ -132,8 +149,9 @@ def probes_of(run: Run) -> Raw:
 
 def _verdict(model: Model, agreement: check.Agreement, origin: str) -> str:
     units = {Classes: " in a probability", Numbers: " in the target's units"}
+    what = "row" if isinstance(model.encoder.inputs, TableInputs) else "sample"
     return (
         f"Checked against the app on {agreement.rows:,} {origin} "
-        f"row{'s' * (agreement.rows != 1)}: the largest difference is "
+        f"{what}{'s' * (agreement.rows != 1)}: the largest difference is "
         f"{agreement.largest_difference:.2g}{units.get(type(model.encoder.target), '')}."
     )

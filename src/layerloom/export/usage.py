@@ -32,16 +32,35 @@ def _onnx(encoder: Encoder, file: str) -> str:
         case ArrayInputs():
             values = [f"np.zeros({(1, *inputs.shape)})"]
         case TextInputs():
-            values = [f"np.array([[{literal(inputs.alphabet[-1])}] * {inputs.context}])"]
+            return _onnx_for_text(inputs, file)
     return "\n".join(
         [
-            "import numpy as np\nimport onnxruntime\n",
-            f"session = {call('onnxruntime.InferenceSession', file)}",
+            _session(file),
             *_notes(encoder),
             _mapping("inputs", names, values),
             'print(session.run(["prediction"], inputs)[0])',
         ]
     )
+
+
+def _onnx_for_text(inputs: TextInputs, file: str) -> str:
+    return f"""{_session(file)}
+text = {literal(_first_letter(inputs))}
+for _ in range(80):
+    seen = text[-{inputs.context}:]
+    # It takes {inputs.context} characters, and gives the likeliest next one at each place.
+    inputs = {{"characters": np.array([list(seen.ljust({inputs.context}, seen[0]))])}}
+    text += session.run(["prediction"], inputs)[0][0, len(seen) - 1]
+print(text)"""
+
+
+def _session(file: str) -> str:
+    session = call("onnxruntime.InferenceSession", file)
+    return f"import numpy as np\nimport onnxruntime\n\nsession = {session}"
+
+
+def _first_letter(inputs: TextInputs) -> str:
+    return max(inputs.alphabet, key=lambda letter: (letter.isalpha(), letter.isalnum()))
 
 
 def _module(encoder: Encoder, kind: str, file: str) -> str:
@@ -64,7 +83,7 @@ def _module(encoder: Encoder, kind: str, file: str) -> str:
             lines += [*_notes(encoder), f"samples = np.zeros({(1, *inputs.shape)})"]
             lines.append(f"print({stem}.predict(samples))")
         case TextInputs():
-            lines.append(f"print({stem}.generate({literal(inputs.alphabet[-1])}, length=80))")
+            lines.append(f"print({stem}.generate({literal(_first_letter(inputs))}, length=80))")
     if kind == "pytorch":
         lines += ["", f"network = {stem}.load()  # The nn.Module, to train further"]
     return "\n".join(lines)
@@ -72,9 +91,10 @@ def _module(encoder: Encoder, kind: str, file: str) -> str:
 
 def _notes(encoder: Encoder) -> list[str]:
     if isinstance(inputs := encoder.inputs, ArrayInputs):
-        return ["# Your samples, unscaled, go in place of the zeros."]
-    if isinstance(inputs, TextInputs):
-        return ["# The answer is the next character at each place."]
+        if len(inputs.shape) == 3:
+            return ["# In place of the zeros, give unscaled pixels, such as 0.0 to 255.0."]
+        return ["# In place of the zeros, give your samples, unscaled."]
+    assert isinstance(inputs, TableInputs)
     notes = []
     if inputs.window:
         notes.append(f"# {inputs.window} steps, oldest first. The answer is the next step.")

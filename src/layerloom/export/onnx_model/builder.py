@@ -13,6 +13,8 @@ from layerloom.export.onnx_model.names import UniqueNames
 ML_DOMAIN = "ai.onnx.ml"
 OPSETS = {"": 17, ML_DOMAIN: 2}
 """17 is the first with LayerNormalization. Older sets are read by more runtimes."""
+FOR_CATEGORIES = {"": 20}
+"""The first with RegexFullMatch. Every other operator used here is spelt alike in both sets."""
 ROWS = "N"
 
 
@@ -65,5 +67,7 @@ class Builder:
             self._nodes, "layerloom", self._inputs, self._outputs, self._constants
         )
         domains = {node.domain for node in self._nodes}
-        opsets = [helper.make_opsetid(*each) for each in OPSETS.items() if each[0] in domains]
+        has_categories = any(node.op_type == "RegexFullMatch" for node in self._nodes)
+        versions = OPSETS | FOR_CATEGORIES if has_categories else OPSETS
+        opsets = [helper.make_opsetid(*each) for each in versions.items() if each[0] in domains]
         return helper.make_model_gen_version(graph, opset_imports=opsets, producer_name="Layerloom")

@@ -1,6 +1,5 @@
 """Each encoding step of `data/steps.py` as ONNX operators, in double precision."""
 
-from collections.abc import Mapping
 from math import pi
 from typing import assert_never
 
@@ -9,8 +8,8 @@ from onnx import TensorProto
 
 from layerloom.data import steps
 from layerloom.data.encoding import InputColumn
-from layerloom.export.onnx_model.builder import ML_DOMAIN, Builder
-from layerloom.export.onnx_model.spellings import spellings
+from layerloom.export.onnx_model.builder import Builder
+from layerloom.export.onnx_model.spellings import patterns
 
 
 def add_column(node: Builder, column: InputColumn, raw: str) -> list[str]:
@@ -31,12 +30,6 @@ def add_anchor(node: Builder, column: InputColumn, raw: str) -> tuple[str, str]:
     if not column.anchor.floor:
         return last, node.double(1)
     return last, node("Max", node("Abs", last), node.double(column.anchor.floor))
-
-
-def places_in(node: Builder, places: Mapping[str, int], x: str) -> str:
-    """Each string's place. One that has none gets a place beyond them all."""
-    table = {"keys_strings": list(places), "values_int64s": list(places.values())}
-    return node("LabelEncoder", x, default_int64=len(places), domain=ML_DOMAIN, **table)
 
 
 def _known(node: Builder, column: InputColumn, x: str) -> str:
@@ -75,6 +68,6 @@ def _step(node: Builder, column: InputColumn, step: steps.Step, x: str) -> str:
             # The cosine is a sine a quarter turn on: some runtimes have no Cos for doubles.
             return _filled(node, node("Sin", node("Add", angle, node.double([0, pi / 2]))))
         case steps.LookUp():
-            every = node.whole(np.arange(len(step.levels)))
-            return node("Equal", places_in(node, spellings(column, step.levels), x), every)
+            matches = [node("RegexFullMatch", x, pattern=p) for p in patterns(column, step.levels)]
+            return node("Concat", *matches, axis=-1)
     assert_never(step)

@@ -9,8 +9,8 @@ from onnx import TensorProto
 from layerloom.data.encoding import ArrayInputs, Classes, Encoder, Numbers, TableInputs, TextInputs
 from layerloom.engine.ops import Shape
 from layerloom.errors import Refusal
-from layerloom.export.onnx_model.builder import Builder
-from layerloom.export.onnx_model.columns import add_anchor, add_column, places_in
+from layerloom.export.onnx_model.builder import ML_DOMAIN, Builder
+from layerloom.export.onnx_model.columns import add_anchor, add_column
 from layerloom.export.onnx_model.names import OUTPUTS, PREDICTION, PROBABILITIES, input_names
 from layerloom.export.onnx_model.network import add_network
 from layerloom.training.model import Model
@@ -60,8 +60,14 @@ def _add_inputs(node: Builder, encoder: Encoder, names: list[str]) -> str:
             )
         case TextInputs():
             raw = node.input(names[0], TensorProto.STRING, inputs.shape)
-            x = places_in(node, {letter: n for n, letter in enumerate(inputs.alphabet)}, raw)
+            x = _codes(node, inputs.alphabet, raw)
     return node("Cast", x, to=TensorProto.FLOAT)
+
+
+def _codes(node: Builder, alphabet: str, characters: str) -> str:
+    """A character that is not in the alphabet gets a code beyond it, which an embedding refuses."""
+    table = {"keys_strings": list(alphabet), "values_int64s": list(range(len(alphabet)))}
+    return node("LabelEncoder", characters, default_int64=len(alphabet), domain=ML_DOMAIN, **table)
 
 
 def _add_classes(node: Builder, target: Classes, outputs: str, shape: Shape) -> None:

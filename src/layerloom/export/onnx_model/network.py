@@ -106,9 +106,9 @@ class _Writer:
         )
 
     def _pool(self, op: ops.Pool, shape: ops.Shape, x: str) -> str:
-        if op.size == shape[:2]:
-            return self._node("ReduceMax" if op.kind == "max" else "ReduceMean", x, axes=(1, 2))
         operator = f"{op.kind.capitalize()}Pool"
+        if op.size == shape[:2]:
+            return self._channels_first(f"Global{operator}", x)
         return self._channels_first(operator, x, kernel_shape=op.size, strides=op.stride)
 
     def _gelu(self, x: str) -> str:
@@ -162,7 +162,9 @@ class _Writer:
             for value in (x, self._stored(op.centres), self._stored(op.log_widths))
         )
         squares = node(
-            "Add", node("ReduceSumSquare", x, axes=[-1]), node("ReduceSumSquare", centres, axes=[0])
+            "Add",
+            node("ReduceSum", node("Mul", x, x), node.whole([-1])),
+            node("ReduceSum", node("Mul", centres, centres), node.whole([0])),
         )
         halves = node("Sub", node("MatMul", x, centres), node("Mul", squares, node.double(0.5)))
         sharpness = node("Exp", node("Mul", log_widths, node.double(-2)))

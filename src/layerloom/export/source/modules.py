@@ -75,7 +75,7 @@ def _module(
     about = "\n\n".join(textwrap.fill(paragraph, WIDTH) for paragraph in paragraphs)
     top = [
         f'"""A neural network that was trained in Layerloom.\n\n{about}\n"""',
-        "from pathlib import Path",
+        "import unicodedata\n" * ("unicodedata" in used) + "from pathlib import Path",
         "\n".join(imports),
         "\n".join(constants),
     ]

@@ -20,8 +20,8 @@ from PySide6.QtWidgets import (
 
 from layerloom.export.check import TOLERANCE
 from layerloom.export.formats import FORMATS, Format
-from layerloom.export.layer_table import layers_with_weights, preview, save_layer
-from layerloom.export.saving import export
+from layerloom.export.layer_table import layers_with_weights, preview
+from layerloom.export.saving import export, export_layer
 from layerloom.export.usage import usage
 from layerloom.gui.document import Document
 from layerloom.gui.jobs import Job
@@ -156,7 +156,7 @@ class ExportDialog(QDialog):
         self._show_lines()
         choice, promises = CHOICES[self.kind], []
         if choice.is_run:
-            promises.append(f"The file is saved only if it agrees with the app to {TOLERANCE:.1%}.")
+            promises.append(f"The file is saved only if it agrees with the app to {TOLERANCE:.2%}.")
         if choice.weights_suffix:
             promises.append(f"Its weights go beside it, as {choice.weights_suffix}.")
         self._tell(" ".join(promises), "muted")
@@ -183,10 +183,9 @@ class ExportDialog(QDialog):
         dataset = self._document.dataset_of(run)
 
         def work(progress: Progress) -> str:
-            if kind != LAYER:
-                return export(run, path, kind, dataset, progress).report
-            save_layer(run.model, layer, path, progress)
-            return f"Saved {path.name}."
+            if kind == LAYER:
+                return export_layer(run, layer, path, progress)
+            return export(run, path, kind, dataset, progress).report
 
         def done(report: str) -> None:
             self._saved_as[kind] = path.name
@@ -217,8 +216,11 @@ class ExportDialog(QDialog):
     def _follow_the_job(self) -> None:
         busy = self._job in self._document.jobs.running
         self._bar.setVisible(busy)
+        was_busy = not self.save_button.isEnabled()
         for widget in (self.save_button, self.layer, *self._choices.buttons()):
             widget.setEnabled(not busy)
+        if was_busy and not busy:
+            self.save_button.setFocus()
 
     def _cancel(self) -> None:
         self._document.jobs.cancel(JOB)

@@ -1,4 +1,4 @@
-"""The menu's two commands for bare weights: bringing a file in, and saving one layer."""
+"""The menu's command for bringing a file of weights in."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

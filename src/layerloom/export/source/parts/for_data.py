@@ -1,5 +1,7 @@
 """Reading users' values, and each encoding step of `data/steps.py`, in plain NumPy."""
 
+import unicodedata
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -95,4 +97,4 @@ def essence(word: str) -> str | float:
     """What two spellings of one category share: "MALE." and "male", or "01" and "1"."""
     if len(word) <= 15 and word.removeprefix("-").replace(".", "", 1).isdecimal():
         return float(word)
-    return " ".join(word.casefold().rstrip(".").split())
+    return " ".join(unicodedata.normalize("NFKC", word).casefold().rstrip(".").split())
