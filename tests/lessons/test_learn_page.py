@@ -180,6 +180,7 @@ def test_backpropagation_uses_the_users_row_and_trained_weights(page, document, 
     np.testing.assert_allclose(part.trace.h[-1], expected, atol=1e-5)
     girth = fruit.cells(np.array([6]))["<b>girth</b>"][0]
     assert part.sheet.rows[0][:2] == ("<b>girth</b>", f"{float(girth):g} →")
+    assert part.source.value in ("<b>girth</b>", "shine")  # Not one of their bins.
     part.source.set("bias")
     part.unit.set("unit 20")
     assert "the bias of unit 20" in part.result.text()
@@ -190,6 +191,28 @@ def test_backpropagation_uses_the_users_row_and_trained_weights(page, document, 
     document.edit_network(document.network.changed(nodes=tuple(nodes)), "Normalise")
     assert "not a plain dense layer" in part.note.text()
     assert part.example.input_names[0] == "sepal length"
+
+
+def test_the_example_keeps_its_place_when_the_project_changes(page, document, fruit):
+    part = page.open(3)
+    part.whose.set("Example")
+    part.next.click()
+    part.update_all.click()
+    document.set_dataset(None)
+    assert (part.position, len(part.losses)) == (1, 2)
+    assert "Load data" in part.note.text()
+
+
+def test_numbered_classes_are_named_after_their_column(page, wait, document, tmp_path):
+    rows = [f"{n % 7}.5,{n * 37 % 101},{int(n % 7 > 3)}" for n in range(60)]
+    (tmp_path / "d.csv").write_text("\n".join(["size,mass,ripe", *rows]))
+    dataset = load(Recipe(path=str(tmp_path / "d.csv"), targets=("ripe",)), lambda *_: None)
+    document.reset(Design(network=suggest(dataset)[0], recipe=dataset.recipe))
+    document.set_dataset(dataset)
+    assert page.open(3).example.output_names == ["ripe = 0", "ripe = 1"]
+    part = page.open(1, 2)
+    wait()
+    assert part.outcome.units == ["ripe = 1"]
 
 
 def test_the_filter_slides_and_can_be_edited(page, qtbot, wait):

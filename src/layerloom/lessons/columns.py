@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from layerloom.data.encoding import TableInputs
+from layerloom.data.encoding import Classes, TableInputs
 from layerloom.data.steps import Bin
 from layerloom.engine.ops import Array
 from layerloom.lessons.figures import figure
@@ -14,6 +14,12 @@ def plain_inputs(table: TableInputs) -> list[int]:
     """The places of all inputs but the bins, which restate a number that is there already."""
     steps = [s for column in table.columns for s in column.steps for _ in s.names(column.name)]
     return [place for place, step in enumerate(steps) if not isinstance(step, Bin)]
+
+
+def class_names(target: Classes) -> list[str]:
+    """Among a lesson's numbers a class called 1 would be lost, so it becomes "survived = 1"."""
+    column = target.column or "class"
+    return [name if any(map(str.isalpha, name)) else f"{column} = {name}" for name in target.names]
 
 
 def cells_behind(table: TableInputs, raw: Mapping[str, Array]) -> list[str]:

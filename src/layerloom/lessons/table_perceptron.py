@@ -8,7 +8,7 @@ from layerloom.data.dataset import Dataset
 from layerloom.data.encoding import Classes, TableInputs
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
-from layerloom.lessons.columns import plain_inputs
+from layerloom.lessons.columns import class_names, plain_inputs
 from layerloom.lessons.perceptron_rule import Units, winners
 from layerloom.progress import Progress, quietly
 
@@ -34,7 +34,7 @@ def table_in(dataset: Dataset) -> tuple[TableInputs, list[str]]:
     inputs, target = dataset.encoder.inputs, dataset.encoder.target
     if not isinstance(inputs, TableInputs) or inputs.window or not isinstance(target, Classes):
         raise Refusal("The rule needs a table with a column of classes to predict.")
-    return inputs, list(target.names)
+    return inputs, class_names(target)
 
 
 def train_on(dataset: Dataset, progress: Progress = quietly) -> Outcome:

@@ -17,7 +17,7 @@ from layerloom.engine.weights import initial_weights
 from layerloom.errors import Refusal
 from layerloom.layers import Dense, Input, Output
 from layerloom.lessons.backpropagation import DenseLayer, Layers, Place, Trace
-from layerloom.lessons.columns import cells_behind, plain_inputs
+from layerloom.lessons.columns import cells_behind, class_names, plain_inputs
 from layerloom.network.build import Built
 from layerloom.network.sketch import chain
 from layerloom.training.model import take_rows
@@ -55,17 +55,20 @@ class Example:
     def of(cls, graph: Graph, kept: Mapping[str, Array], seed: int, dataset: Dataset) -> "Example":
         """Weights that are not in `kept` are those that training would start from."""
         if sum(weight.size for weight in graph.weights.values()) > MOST_WEIGHTS:
-            raise Refusal(f"Your network has over {MOST_WEIGHTS:,} weights.")
+            raise Refusal(f"Your network is too large to follow: over {MOST_WEIGHTS:,} weights.")
         layers = _dense_layers(graph, initial_weights(graph, seed) | dict(kept))
         if len(layers) > MOST_LAYERS or max(max(a.weights.shape) for a in layers) > MOST_UNITS:
-            raise Refusal(f"Your network is over {MOST_LAYERS} layers deep or {MOST_UNITS:,} wide.")
+            raise Refusal(
+                f"Your network is too large to follow: over {MOST_LAYERS} layers deep or "
+                f"{MOST_UNITS:,} wide."
+            )
         inputs = [f"input {number + 1}" for number in range(graph.source.size)]
         encoder, table = dataset.encoder, None
         if isinstance(encoder.inputs, TableInputs) and not encoder.inputs.window:
             table, inputs = encoder.inputs, encoder.inputs.feature_names
         outputs = inputs
         if isinstance(encoder.target, Classes):
-            outputs = list(encoder.target.names)
+            outputs = class_names(encoder.target)
         elif isinstance(encoder.target, Numbers):
             outputs = list(encoder.target.columns)
         return cls(layers, dataset.samples, inputs, outputs, table, dataset.raw)
@@ -96,11 +99,23 @@ class Example:
             return cells_behind(self.table, raw)
         return [""] * len(self.input_names)
 
+    def _plain_units(self, layer: int) -> list[int]:
+        """A table's bins only restate its numbers, and would puzzle a beginner."""
+        if layer < 0 and self.table:
+            return plain_inputs(self.table)
+        return list(range(len(self.unit_names(layer))))
+
+    def liveliest(self, trace: Trace, layer: int) -> Place:
+        """The layer's weight with the steepest slope, which is a good one to follow."""
+        sources = self._plain_units(layer - 1)
+        slopes = np.abs(trace.gradients(layer)[sources])
+        source, unit = np.unravel_index(slopes.argmax(), slopes.shape)
+        return Place(layer, sources[source], int(unit))
+
     def shown_units(self, layer: int, followed: int) -> list[int]:
         """The first few, among them the one being followed. Layer -1 is the inputs."""
         count = len(self.unit_names(layer))
-        units = plain_inputs(self.table) if layer < 0 and self.table else list(range(count))
-        units = list(range(count)) if count <= MOST_SHOWN else units[:MOST_SHOWN]
+        units = list(range(count)) if count <= MOST_SHOWN else self._plain_units(layer)[:MOST_SHOWN]
         if followed < count and followed not in units:
             units = sorted([*units[: MOST_SHOWN - 1], followed])
         return units
@@ -134,7 +149,7 @@ def _dense_layers(graph: Graph, values: Mapping[str, Array]) -> Layers:
         elif isinstance(op, ops.Softmax) and tensor is graph.output and len(tensor.shape) == 1:
             layers[-1] = replace(layers[-1], activation="softmax")
         elif not isinstance(op, ops.Drop | ops.View):
-            raise Refusal(f"Your network's {tensor.owner} is not a plain dense layer.")
+            raise Refusal(f"Yours cannot be followed: {tensor.owner} is not a plain dense layer.")
     return tuple(layers)
 
 
@@ -149,11 +164,3 @@ def flowers() -> Example:
     raw = partial(take_rows, _FLOWERS)
     dataset = Dataset(Recipe(), encoder, samples, np.arange(0), raw, fingerprint="flowers")
     return Example.of(Built(FLOWER_NETWORK).graph, {}, 0, dataset)
-
-
-def liveliest(trace: Trace, layer: int) -> Place:
-    """The layer's weight with the steepest slope, which is a good one to follow."""
-    slopes = np.abs(trace.gradients(layer))
-    if trace.layers[layer].has_bias:
-        slopes = slopes[:-1]
-    return Place(layer, *map(int, np.unravel_index(slopes.argmax(), slopes.shape)))

@@ -20,9 +20,11 @@ from layerloom.lessons import working
 from layerloom.lessons.backpropagation import Place, Trace, trainers_gradients
 from layerloom.lessons.descent import RUNAWAY
 from layerloom.lessons.figures import figure
-from layerloom.lessons.worked_example import FLOWER_NETWORK, Example, flowers, liveliest
+from layerloom.lessons.worked_example import FLOWER_NETWORK, Example, flowers
 from layerloom.network.build import weights_that_fit
 from layerloom.training.settings import Settings
+
+FLOWERS = "This example has six iris flowers."
 
 
 def _side_by_side(*widgets: QWidget) -> QWidget:
@@ -49,6 +51,8 @@ class ChainRule(Part):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.position = 0
+        self._flowers = flowers()
+        self._on_flowers = False
         self._checked: tuple[Trace, list[Array]] | None = None
         self.back = button("Back", lambda: self.go_to(self.position - 1))
         self.next = button("Next", lambda: self.go_to(self.position + 1), primary=True)
@@ -101,19 +105,24 @@ class ChainRule(Part):
             own, note = self._users_example()
         except Refusal as refusal:
             own, note = None, str(refusal)
-        self.example = own if own and self._wants_own else flowers()
+        self.example = own if own and self._wants_own else self._flowers
         self.whose.setVisible(own is not None)
         self.open_button.setVisible(self.example is not own)
-        if self.example is not own:
-            note = "These are six iris flowers, with their sizes scaled. " + note * (own is None)
+        was_on_flowers, self._on_flowers = self._on_flowers, self.example is self._flowers
+        if self._on_flowers:
+            note = FLOWERS if own else f"{FLOWERS} {note}"
         self.note.setText(note)
+        if was_on_flowers and self._on_flowers:
+            # What happens in the project, such as a run ending, must not lose the place.
+            self.go_to(self.position)
+            return
         with QSignalBlocker(self.row):
             self.row.setMaximum(self.example.rows)
             self.row.setValue(self.example.hardest_row() + 1)
         self.trace = self.example.trace(self.row.value() - 1, self.example.layers)
         self.position = 0
         self._start_losses(self.trace)
-        self.follow(liveliest(self.trace, 0))
+        self.follow(self.example.liveliest(self.trace, 0))
 
     def _use_row(self) -> None:
         self._use_trace(self.example.trace(self.row.value() - 1, self.trace.layers))
@@ -130,7 +139,7 @@ class ChainRule(Part):
         self.progress.draw(marks, across, Axis("", 0, 1.15 * max(self.losses) or 1))
 
     def _use_layer(self) -> None:
-        self.follow(liveliest(self.trace, self.layer.index))
+        self.follow(self.example.liveliest(self.trace, self.layer.index))
 
     def _use_menus(self) -> None:
         self.follow(Place(self.layer.index, self.source.index, self.unit.index))
@@ -144,15 +153,16 @@ class ChainRule(Part):
 
     def _use_trace(self, trace: Trace) -> None:
         at_the_end = self.position and not self.next.isEnabled()
-        self.trace, self.steps = (
-            trace,
-            working.steps(self.example, self.row.value() - 1, trace, self.place),
-        )
+        self.trace = trace
+        self.steps = working.steps(self.example, self.row.value() - 1, trace, self.place)
         last = len(self.steps) - 1
         self.go_to(last if at_the_end else min(self.position, last))
 
     def go_to(self, position: int) -> None:
         self.position, trace, last = position, self.trace, len(self.steps) - 1
+        # A button that is disabled would pass the focus on to the sample's number.
+        if position == last and (self.next.hasFocus() or self.end.hasFocus()):
+            self.update_one.setFocus()
         self.back.setEnabled(position > 0)
         self.next.setEnabled(position < last)
         self.end.setEnabled(position < last)
@@ -161,7 +171,8 @@ class ChainRule(Part):
         source, unit = self.source.value, self.unit.value
         is_bias = self.example.is_bias(self.place)
         what = f"the bias of {unit}" if is_bias else f"the weight from {source} to {unit}"
-        self.say(f"Following {what}, which is {figure(trace.weight(self.place))}.")
+        then = " Now update it, and watch the loss." * (position == last)
+        self.say(f"Following {what}, which is {figure(trace.weight(self.place))}.{then}")
         if position == last and not (self._checked and self._checked[0] is trace):
             self.work(lambda _: (trace, trainers_gradients(trace)), self._compare)
 

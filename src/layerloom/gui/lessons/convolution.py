@@ -149,6 +149,9 @@ class SlidingFilter(Part):
             self.maps = self._filtering(self.pixels, kernel)
             self._draw_maps(row, column)
         else:
+            sides = (POSITIONS, POSITIONS, POSITIONS // 2)
+            for grid, side in zip(self.grids[1:], sides, strict=True):
+                grid.fill(np.full((side, side), np.nan), 1, 0, 0, side)
             self.say(WAITING, "muted")
 
     def _draw_maps(self, row: int, column: int) -> None:

@@ -130,12 +130,7 @@ class OneWeight(_Descent):
             Line(weights, fit.loss(weights[:, None]), colour="muted"),
             Line(path[:, 0], losses, colour="accent", faint=True),
             Points(path[:-1, 0], losses[:-1], colour="accent", opacity=0.5),
-            Line(
-                w + reach,
-                losses[-1] + slope * reach,
-                f"Tangent, slope {figure(round(slope, 3))}",
-                1,
-            ),
+            Line(w + reach, losses[-1] + slope * reach, "Tangent", 1),
             Points([w], [losses[-1]], colour="accent", size=14),
         ]
         self.landscape.draw(marks, Axis("Weight w", -3, 7), Axis("Loss", -1, 12))

@@ -53,6 +53,7 @@ class Lesson(QWidget):
         self.tabs.setUsesScrollButtons(False)
         self.tabs.currentChanged.connect(self._show_part)
         heading = QHBoxLayout()
+        heading.addStrut(2 * self.fontMetrics().height() + 4)  # The same with tabs or without.
         heading.addWidget(label(title, "title"))
         heading.addSpacing(24)
         heading.addWidget(self.tabs)

@@ -51,8 +51,8 @@ class Gates(Part):
         "with its sign turned."
     )
     challenge = (
-        "Step through AND, and guess each update before you look. Then play XOR, and try to draw "
-        "one straight line that would do."
+        "Step through AND, and guess each update before you look. Then play XOR, and look for "
+        "one straight line that would part its 0s from its 1s."
     )
 
     def __init__(self, document: Document) -> None:
@@ -113,7 +113,7 @@ class Gates(Part):
             )
         elif learner.going_in_circles:
             self.say(
-                "The weights are back where an earlier epoch began, so this will go on for ever. "
+                "An epoch has ended on weights that it had before, so this will go on for ever. "
                 "No straight line can do it: see the next tab.",
                 "fault",
             )
@@ -160,7 +160,7 @@ class HiddenLayer(PracticePart):
     def __init__(self, document: Document) -> None:
         super().__init__(document, plane.XOR_SETTINGS, NeuronDiagram())
         self.units = self.control(Slider("Hidden units", (1, 4, 1), 2, self.player.reset))
-        self.reseed = self.control(button("Try other starting weights", self._reseed))
+        self.control(button("Try other starting weights", self._reseed))
         self.offer_network(lambda: sample_design("xor", self.network(), self.settings))
 
     def _reseed(self) -> None:
@@ -268,7 +268,7 @@ class YourTable(Part):
             self.say("Every weight starts at 0.")
             return True
         share = f"{mistakes[-1]:,} of the {outcome.rows:,} training rows"
-        text = f"In epoch {epochs}, {share} needed an update."
+        text = f"Epoch {epochs} made an update for {share}."
         if np.isfinite(right[-1]):
             text += f" It then got {right[-1]:.1%} of the unseen test rows right."
         self.say(text, "body" if mistakes[-1] else "good")
