@@ -152,6 +152,7 @@ def set_up_python(extras: set[str]) -> None:
         run_step([PYTHON, "-m", "ensurepip"])
     project = f".[{','.join(sorted(extras))}]" if extras else "."
     run_step([*pip, "install", "--constraint", "packaging/constraints.txt", "--editable", project])
+    run_step([PYTHON, "-m", "compileall", "-q", "src"])  # pip skips this for an editable install.
     STAMP.write_text("\n".join([digest, *sorted(extras)]))
 
 

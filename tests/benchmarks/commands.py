@@ -2,7 +2,9 @@
 
     python -m tests.benchmarks.commands [table|series|pictures|text ...]
 
-Commands include starting Python. Training is cut to two epochs.
+Commands include starting Python. Training is cut to two epochs, and `predict` continues a text for
+500 characters, where Python guesses every character of the file. Without bytecode
+(`python -m compileall src`), each command takes longer.
 """
 
 import subprocess
@@ -34,9 +36,8 @@ def timings(name, folder, scale):
     for title, words in commands.items():
         command = [sys.executable, "-m", "layerloom", *words]
         yield title, seconds(subprocess.run, command, check=True, capture_output=True)
-    if name != "text":
-        layerloom.load(project).predict(data)  # Imports and kernels are paid for once.
-        yield "Python: load, predict", seconds(lambda: layerloom.load(project).predict(data))
+    layerloom.load(project).predict(data)  # Imports and kernels are paid for once.
+    yield "Python: load, predict", seconds(lambda: layerloom.load(project).predict(data))
 
 
 for name in sys.argv[1:] or INPUTS:

@@ -12,6 +12,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QTabBar
 
 from layerloom.gui.export.dialog import ExportDialog
+from layerloom.gui.predict.prompt import Prompt
 from tests.benchmarks.inputs import INPUTS
 from tests.driver import Driver
 
@@ -41,7 +42,11 @@ def steps(driver, data):
     yield from visit("network")
     yield from visit("results")
     yield from visit("predict")
-    yield "predict a file", partial(window.page("predict").open_path, str(data))
+    prompts = window.page("predict").findChildren(Prompt)
+    if prompt := next((each for each in prompts if each.isVisible()), None):
+        yield "write 500 characters", prompt.start
+    else:
+        yield "predict a file", partial(window.page("predict").open_path, str(data))
     yield "export dialog", window.commands.export.trigger
     for kind in ("npz", "safetensors", "onnx", "numpy", "pytorch"):
         yield f"export {kind}", partial(export, kind)

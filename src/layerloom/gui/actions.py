@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QMessageBox, QVBoxLayout
+from PySide6.QtWidgets import QDialog, QMenu, QMessageBox, QVBoxLayout
 
 from layerloom.gui.app import choose_theme
+from layerloom.gui.data.dialogs import ask_for_file, ask_for_folder
 from layerloom.gui.icons import icon
 from layerloom.gui.preferences import preferences
 
@@ -122,11 +123,11 @@ class Actions(QObject):
             self._recent.addAction("No recent files").setEnabled(False)
 
     def _open_data(self) -> None:
-        if path := QFileDialog.getOpenFileName(self._window, "Open data")[0]:
+        if path := ask_for_file(self._window, "Open data"):
             self._window.open_path(path)
 
     def _open_folder(self) -> None:
-        if path := QFileDialog.getExistingDirectory(self._window, "Open a folder of pictures"):
+        if path := ask_for_folder(self._window, "Open a folder of pictures"):
             self._window.open_path(path)
 
     def _export(self) -> None:

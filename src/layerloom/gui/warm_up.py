@@ -10,6 +10,8 @@ from layerloom.gui.jobs import Jobs
 from layerloom.layers import LAYERS
 from layerloom.progress import Progress
 
+SCIKIT_LEARN = ("sklearn.datasets", ".analysis.evaluation", "sklearn.cluster")
+
 
 def get_ready(jobs: Jobs, build_page: Callable[[str], Any]) -> None:
     """Code is loaded on a thread. Widgets must be built on the window's, one page at a time."""
@@ -19,16 +21,21 @@ def get_ready(jobs: Jobs, build_page: Callable[[str], Any]) -> None:
         jobs.start("", _load_editor, build_network_page)
 
     def build_network_page(_: None) -> None:
-        page = build_page("network")
-        jobs.start("", _load_the_rest, lambda _: page.complete())
+        build_page("network")
+        jobs.start("", _load_the_rest, finish)
 
-    jobs.start("", partial(_load, ("gui.data.page", "data.load")), build_data_page)
+    def finish(_: None) -> None:
+        build_page("network").complete()
+        # Samples, lessons and results all wait for scikit-learn.
+        jobs.start("", partial(_load, SCIKIT_LEARN), lambda _: None)
+
+    jobs.start("", partial(_load, (".gui.data.page", ".data.load")), build_data_page)
 
 
 def _load(modules: tuple[str, ...], progress: Progress) -> None:
     for module in modules:
         progress(0, "")
-        import_module(f"layerloom.{module}")
+        import_module(module, "layerloom")
         # Modules live for ever. Left in, they would make each full collection a visible pause.
         gc.freeze()
 
@@ -36,12 +43,12 @@ def _load(modules: tuple[str, ...], progress: Progress) -> None:
 def _load_editor(progress: Progress) -> None:
     for layer in LAYERS.values():
         layer.model_rebuild()
-    _load(("gui.network_page", "gui.lessons.page"), progress)
+    _load((".gui.network_page", ".gui.lessons.page"), progress)
 
 
 def _load_the_rest(progress: Progress) -> None:
-    _load(("training.warm_up",), progress)
+    _load((".training.warm_up",), progress)
     from layerloom.training.warm_up import warm_up
 
     warm_up(progress)
-    _load(("gui.results.page", "gui.predict.page", "gui.export.dialog"), progress)
+    _load((".gui.results.page", ".gui.predict.page", ".gui.export.dialog"), progress)
