@@ -1,4 +1,5 @@
 import time
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -209,6 +210,17 @@ def test_the_last_snapshot_is_drawn_and_hidden_panels_rest(qtbot, document, insi
     inside.show()
     settle(qtbot, inside)
     assert like(around(inside.view.heat_map, 2, 0), "positive", 2).all()
+
+
+def test_a_hidden_panel_lets_go_of_the_old_data(qtbot, document, inside):
+    data = replace(sample("iris"))
+    present(document, trained(data, Dense(units=5), epochs=1), data)
+    settle(qtbot, inside)
+    inside.hide()
+    old = weakref.ref(data)
+    del data
+    document.set_dataset(None)
+    qtbot.waitUntil(lambda: old() is None)
 
 
 def test_findings_reach_the_canvas_and_leave_with_their_cause(qtbot, document, inside):

@@ -52,7 +52,7 @@ class InsidePanel(Paper):
         self.pace = pace.Pace(self, document, pace.VIEW, self._refresh)
         document.snapshot_changed.connect(self.pace.request)
         document.shown_changed.connect(self.pace.hurry)
-        document.dataset_changed.connect(self.pace.hurry)
+        document.dataset_changed.connect(self._follow_data)
         document.selection_changed.connect(self.pace.hurry)
         document.history_changed.connect(self._follow_edit)
         self.health.changed.connect(self._show_symptoms)
@@ -177,6 +177,13 @@ class InsidePanel(Paper):
             self.pace.in_background(lambda _: preview.make(), made)
         else:
             made(None)
+
+    def _follow_data(self) -> None:
+        """Let go of the old data now, even while hidden: it may fill much of the memory."""
+        self._preview = None
+        if self._watched and self._watched.dataset:
+            self._watch(None)
+        self.pace.hurry()
 
     def _follow_edit(self) -> None:
         if not self._document.shown:
