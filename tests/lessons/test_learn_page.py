@@ -132,6 +132,7 @@ def test_the_rule_follows_the_loaded_table(page, wait, document, fruit):
     assert part.outcome.inputs == ["<b>girth</b>", "shine"]
     assert part.outcome.mistakes[-1] == 0
     assert part.outcome.units == ["plum"]
+    assert part.source.text().endswith("It predicts fruit.")
     assert part.weights.values[0, 0] < 0
     document.set_dataset(None)
     wait()

@@ -92,7 +92,7 @@ def _module(encoder: Encoder, kind: str, file: str) -> str:
 def _notes(encoder: Encoder) -> list[str]:
     if isinstance(inputs := encoder.inputs, ArrayInputs):
         if len(inputs.shape) == 3:
-            return ["# In place of the zeros, give unscaled pixels, such as 0.0 to 255.0."]
+            return ["# In place of the zeros, give unscaled pixels: 0 to 255 for a photo."]
         return ["# In place of the zeros, give your samples, unscaled."]
     assert isinstance(inputs, TableInputs)
     notes = []

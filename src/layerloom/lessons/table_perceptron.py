@@ -29,19 +29,18 @@ class Outcome:
     rows: int
 
 
-def table_in(dataset: Dataset) -> tuple[TableInputs, list[str]]:
-    """Its inputs and the names of its classes."""
+def table_in(dataset: Dataset) -> tuple[TableInputs, Classes]:
     inputs, target = dataset.encoder.inputs, dataset.encoder.target
     if not isinstance(inputs, TableInputs) or inputs.window or not isinstance(target, Classes):
         raise Refusal("The rule needs a table with a column of classes to predict.")
-    return inputs, class_names(target)
+    return inputs, target
 
 
 def train_on(dataset: Dataset, progress: Progress = quietly) -> Outcome:
     """Bins are left out, so that each number column has one weight to read."""
-    (table, classes), samples = table_in(dataset), dataset.samples
+    (table, target), samples = table_in(dataset), dataset.samples
     assert samples.y is not None
-    plain, names = plain_inputs(table), table.feature_names
+    plain, names, classes = plain_inputs(table), table.feature_names, class_names(target)
     inputs = [names[place] for place in plain]
     units = Units.zeros(len(classes), len(inputs))
     x, unseen = (samples.x[rows[:, None], plain] for rows in (samples.train, dataset.test))

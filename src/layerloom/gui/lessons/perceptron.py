@@ -28,6 +28,7 @@ from layerloom.progress import Progress
 MOST_EPOCHS = 10
 ANSWERS = ("0", "1")
 SQUARE = (-0.4, 1.4)
+IRIS = "So this is the Iris sample: three kinds of flower, measured."
 RULE = (
     ("Sum", "w₁ × x₁ + w₂ × x₂ + b", ""),
     ("Output", "1 if the sum is over 0, else 0", ""),
@@ -215,20 +216,20 @@ class YourTable(Part):
         document.dataset_changed.connect(self.restart_when_seen)
 
     def restart(self) -> None:
-        dataset, reason = self.document.dataset, "No table is loaded."
+        dataset, about = self.document.dataset, f"No table is loaded. {IRIS}"
         try:
             if dataset:
-                table_in(dataset)
+                _, target = table_in(dataset)
+                about = f"This is your table, with its numbers scaled. It predicts {target.column}."
         except Refusal as refusal:
-            dataset, reason = None, str(refusal)
+            dataset, about = None, f"{refusal} {IRIS}"
 
         def train(progress: Progress) -> Outcome:
             from layerloom.data.load import load
 
             return train_on(dataset or load(SAMPLES["iris"].recipe, progress), progress)
 
-        instead = f"{reason} So this is the Iris sample: three kinds of flower, measured."
-        self.source.setText("This is your table, with its numbers scaled." if dataset else instead)
+        self.source.setText(about)
         self.player.pause()
         self.player.ended, self.outcome = True, None
         self.say("Training…", "muted")
