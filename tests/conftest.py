@@ -11,6 +11,11 @@ for _folder in ("CONFIG", "DATA", "STATE"):
     os.environ[f"XDG_{_folder}_HOME"] = os.path.join(_home.name, _folder.lower())  # noqa: PTH118
 
 
+def pytest_collection_finish():
+    """Imported modules live for ever. Frozen, they cost nothing in each test's collection."""
+    gc.freeze()
+
+
 @pytest.fixture
 def document(qapp):
     from layerloom.gui.document import Document
