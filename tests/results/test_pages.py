@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -235,3 +236,11 @@ def test_a_prompt_is_continued_in_the_window(trained, opened, qtbot):
     prompt.go.click()
     qtbot.waitUntil(lambda: not prompt.busy)
     assert prompt.written.toPlainText() == "the cat sat"
+
+
+@pytest.mark.parametrize("outcome", ["worse", "same"])
+def test_a_network_that_a_line_beats_is_told_how_to_get_one(outcome, trained, opened):
+    each = trained("classes")
+    scores = {**each.run.scores, "outcome": outcome, "gain": {"over": "linear"}}
+    page = opened(ResultsPage, SimpleNamespace(run=replace(each.run, scores=scores)), False)
+    assert ("Linear template" in words(page)) == (outcome == "worse")

@@ -39,6 +39,11 @@ def test_months_make_a_series_however_they_are_written(header, direction):
     np.testing.assert_array_equal(np.sort(found.days if found else data.table[header].values), DAYS)
 
 
+def test_the_calendar_is_never_guessed_to_be_the_target():
+    data = opened("sales;Month;Year", [f"{n * n};{MONTHS[n] + 1};{YEARS[n]}" for n in range(60)])
+    assert (data.settled.targets, data.settled.window) == (("sales",), 13)
+
+
 def test_a_monthly_table_with_other_inputs_is_tested_on_its_latest_rows():
     rows = [f"{YEARS[n]};{MONTHS[n] + 1};{n % 7};{n * n}" for n in range(60)]
     data = opened("Year;Month;price;sales", rows[::-1])

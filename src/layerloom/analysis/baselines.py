@@ -190,7 +190,7 @@ def _last_values(cases: Cases, otherwise: Array) -> Array | None:
         return None
     if not isinstance(target, Classes | Numbers):
         return None
-    names = target.columns if isinstance(target, Numbers) else (target.column,)
+    names = cases.encoder.target_names
     kind = "number" if isinstance(target, Numbers) else "category"
     columns = {column.name: column for column in inputs.columns if column.kind == kind}
     if not set(names) <= set(columns):

@@ -27,12 +27,10 @@ def has_columns(encoder: Encoder) -> bool:
 
 
 def _blocks(encoder: Encoder) -> dict[str, slice]:
-    """By name, where each original column lies along the last axis of the encoded rows."""
     inputs = encoder.inputs
     if not isinstance(inputs, TableInputs):
         return {f"x[{place}]": slice(place, place + 1) for place in range(inputs.shape[-1])}
-    ends = np.cumsum([0, *(len(column.feature_names) for column in inputs.columns)]).tolist()
-    return {one.name: slice(*ends[n : n + 2]) for n, one in enumerate(inputs.columns)}
+    return inputs.blocks
 
 
 def permutation_losses(

@@ -15,7 +15,7 @@ from layerloom.analysis.cases import (
     stretches,
     with_times,
 )
-from layerloom.data.encoding import Classes, Encoder, Numbers
+from layerloom.data.encoding import Classes, Encoder
 from layerloom.data.findings import counted, listed
 from layerloom.data.new_rows import NewRows
 from layerloom.data.recipe import Recipe
@@ -110,9 +110,7 @@ def _answered(
 
 
 def _no_answers(path: Path, encoder: Encoder) -> str:
-    target = encoder.target
     if encoder.inputs.kind != "table":
         return f"{path.name} has no labels to score against. Give labelled data, or use `predict`."
-    assert isinstance(target, Classes | Numbers)
-    names = listed(target.columns if isinstance(target, Numbers) else [target.column])
+    names = listed(encoder.target_names)
     return f"{path.name} lacks the target, {names}, so it cannot be scored. Use `predict` instead."

@@ -94,8 +94,7 @@ def reconstruction_figures(answers: Answers) -> list[Figure]:
     ]
     if isinstance(inputs, TableInputs):
         squares = ((truth - answers.guesses) ** 2).reshape(-1, inputs.shape[-1]).mean(axis=0)
-        ends = np.cumsum([len(column.feature_names) for column in inputs.columns])
-        each = np.sqrt([part.mean() for part in np.split(squares, ends[:-1])])
+        each = np.sqrt([squares[block].mean() for block in inputs.blocks.values()])
         order = np.argsort(-each)[:MOST_BARS]
         names, values = [inputs.columns[place].name for place in order], each[order]
         caption = "Columns with long bars are those that the narrow middle loses."

@@ -8,7 +8,6 @@ import numpy as np
 from layerloom.analysis.cases import Cases, kind_of, spread_over
 from layerloom.analysis.figures import Chart, Series, Style
 from layerloom.data.encoding import Classes, Encoder, InputColumn, Numbers, TableInputs
-from layerloom.data.steps import LookUp
 from layerloom.engine.ops import Array
 from layerloom.training.model import Model
 
@@ -21,10 +20,6 @@ def responsive_columns(encoder: Encoder) -> dict[str, InputColumn]:
     if not isinstance(inputs, TableInputs) or inputs.window or kind_of(encoder) == "reconstruction":
         return {}
     return {column.name: column for column in inputs.columns}
-
-
-def levels_of(column: InputColumn) -> list[str]:
-    return [level for step in column.steps if isinstance(step, LookUp) for level in step.levels]
 
 
 def mean_response(model: Model, cases: Cases, name: str, target: int = 0) -> Chart:
@@ -90,7 +85,7 @@ def _response(
 
 def _values_seen(column: InputColumn, seen: Array) -> Array:
     if column.kind == "category":
-        levels = levels_of(column) or [""]
+        levels = column.levels or [""]
         counts = dict(zip(*np.unique(seen.astype(str), return_counts=True), strict=True))
         commonest = set(sorted(levels, key=lambda level: -counts.get(level, 0))[:MOST_LEVELS])
         return np.array([level for level in levels if level in commonest], object)

@@ -59,7 +59,7 @@ def _counted(column: Column | None, words: dict[str, int], most: int) -> Array:
 def _months_in(values: Array) -> Array:
     """Months since the year 0, of numbers such as 202402 or 2024.083. Whole years give NaN."""
     if np.any(values % 1):
-        return np.floor(12 * values + 0.1)  # A fraction may be rounded, or mark mid-month.
+        return np.asarray(np.floor(12 * values + 0.1))  # It may be rounded, or mark mid-month.
     years, months = np.divmod(values, 100)
     return np.where((months >= 1) & (months <= 12), 12 * years + months - 1, np.nan)
 

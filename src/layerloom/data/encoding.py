@@ -6,13 +6,14 @@ An encoder is fitted on training rows only and is saved with the model.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
 from layerloom.data.reading import Background, DateOrder, Reading, ResizeRule
-from layerloom.data.steps import Step
+from layerloom.data.steps import LookUp, Step
 from layerloom.engine.ops import FLOAT, Array, Shape
 from layerloom.errors import Refusal
 from layerloom.frozen import Frozen
@@ -61,6 +62,11 @@ class InputColumn(Frozen):
     def feature_names(self) -> list[str]:
         return [name for step in self.steps for name in step.names(self.name)]
 
+    @property
+    def levels(self) -> list[str]:
+        """The categories that the network can tell apart. "" is a missing one."""
+        return [level for step in self.steps if isinstance(step, LookUp) for level in step.levels]
+
     def without_codes(self, values: Array) -> Array:
         if not self.missing_codes:
             return values
@@ -89,6 +95,13 @@ class TableInputs(Frozen):
     @property
     def feature_names(self) -> list[str]:
         return [name for column in self.columns for name in column.feature_names]
+
+    @property
+    def blocks(self) -> dict[str, slice]:
+        """By name, where each column's features lie along the last axis of the encoded rows."""
+        ends = accumulate((len(column.feature_names) for column in self.columns), initial=0)
+        spans = (slice(*pair) for pair in pairwise(ends))
+        return dict(zip((column.name for column in self.columns), spans, strict=True))
 
     @cached_property
     def shape(self) -> Shape:
@@ -201,6 +214,12 @@ class Signature:
 class Encoder(Frozen):
     inputs: Annotated[TableInputs | ArrayInputs | TextInputs, Field(discriminator="kind")]
     target: Annotated[Classes | Numbers | Reconstruction, Field(discriminator="kind")]
+
+    @property
+    def target_names(self) -> tuple[str, ...]:
+        if isinstance(self.target, Classes):
+            return (self.target.column,)
+        return self.target.columns if isinstance(self.target, Numbers) else ()
 
     @property
     def anchored(self) -> dict[int, InputColumn]:

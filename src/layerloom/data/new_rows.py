@@ -15,7 +15,6 @@ from layerloom.data.reading import Reading
 from layerloom.data.recipe import Recipe
 from layerloom.data.samples import sample_file
 from layerloom.data.series import carried_forward
-from layerloom.data.steps import LookUp
 from layerloom.data.table import Column, Table
 from layerloom.data.tables.conform import Conformer, Expected
 from layerloom.data.tables.formats import read_file, read_pasted
@@ -114,9 +113,9 @@ def _targets(encoder: Encoder) -> list[Expected]:
 
 
 def _expected(column: InputColumn) -> Expected:
-    levels = [level for step in column.steps if isinstance(step, LookUp) for level in step.levels]
+    levels = [level for level in column.levels if level]
     missing = (*column.missing_words, *map(number_text, column.missing_codes))
-    return Expected(column.name, column.kind, [*filter(None, levels)], missing, column.date_order)
+    return Expected(column.name, column.kind, levels, missing, column.date_order)
 
 
 def _request(encoder: Encoder, reading: Reading | None) -> Request:

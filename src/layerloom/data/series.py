@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from layerloom.data.encoding import Classes, Encoder, Numbers, Raw, TableInputs
+from layerloom.data.encoding import Classes, Encoder, Raw, TableInputs
 from layerloom.engine.ops import Array
 from layerloom.errors import Refusal
 from layerloom.progress import Progress, quietly
@@ -37,9 +37,7 @@ def forecast(
     or one sample's window. Dates keep their pace; other inputs keep their last value.
     """
     inputs, target = encoder.inputs, encoder.target
-    if not (
-        isinstance(inputs, TableInputs) and inputs.window and isinstance(target, Numbers | Classes)
-    ):
+    if not (isinstance(inputs, TableInputs) and inputs.window and encoder.target_names):
         raise Refusal("Only a model trained on windows of a series can forecast. Set a window.")
     window = inputs.window
     past = {name: np.ravel(values)[-window:] for name, values in history.items()}
@@ -57,7 +55,6 @@ def forecast(
         )
         for name, values in past.items()
     }
-    names = target.columns if isinstance(target, Numbers) else (target.column,)
     answers = []
     for step in range(steps):
         progress(step / steps, "Forecasting")
@@ -65,7 +62,7 @@ def forecast(
             {one.name: whole[one.name][None, step : step + window] for one in inputs.columns}
         )[0]
         answers.append(answer)
-        for name, value in zip(names, np.atleast_1d(answer), strict=True):
+        for name, value in zip(encoder.target_names, np.atleast_1d(answer), strict=True):
             if name in whole:
                 whole[name][window + step] = value
     times = whole[inputs.time_column][window:] if inputs.time_column in whole else None

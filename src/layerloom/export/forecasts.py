@@ -1,6 +1,6 @@
 """A series carried on beyond its last row, as a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from layerloom.data.clocks import calendar_of
 from layerloom.data.dataset import Dataset
-from layerloom.data.encoding import Classes, Encoder, Numbers, TableInputs
+from layerloom.data.encoding import Encoder, Numbers, TableInputs
 from layerloom.data.findings import listed
 from layerloom.data.new_rows import read_new
 from layerloom.data.series import Forecast, forecast, later_times
@@ -35,7 +35,7 @@ class Past:
 
 def can_forecast(encoder: Encoder) -> bool:
     is_series = isinstance(encoder.inputs, TableInputs) and encoder.inputs.window > 0
-    return is_series and isinstance(encoder.target, Classes | Numbers)
+    return is_series and bool(encoder.target_names)
 
 
 def past_of(run: Run, loaded: Dataset | None, path: Path | None, progress: Progress) -> Past:
@@ -78,16 +78,10 @@ def forecast_columns(encoder: Encoder, past: Past, found: Forecast) -> dict[str,
 
 
 def forecast_note(encoder: Encoder) -> str:
-    inputs, target = encoder.inputs, encoder.target
-    assert isinstance(inputs, TableInputs) and isinstance(target, Classes | Numbers)
-    moving: Sequence[str | None] = [
-        inputs.time_column,
-        *(target.columns if isinstance(target, Numbers) else [target.column]),
-    ]
+    inputs = encoder.inputs
+    assert isinstance(inputs, TableInputs)
+    moving = (inputs.time_column, *encoder.target_names)
     held = [one.name for one in inputs.columns if one.kind != "date" and one.name not in moving]
     note = "Each step builds on the forecasts before it, so errors grow with distance."
-    return (
-        note
-        + f" {listed(held)} {'stay at their' if len(held) > 1 else 'stays at its'} last value."
-        * bool(held)
-    )
+    stay = "stay at their" if len(held) > 1 else "stays at its"
+    return f"{note} {listed(held)} {stay} last value." if held else note

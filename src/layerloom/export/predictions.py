@@ -80,9 +80,8 @@ def answer_columns(encoder: Encoder, raw: Raw, outputs: Array) -> dict[str, Arra
     errors = row_errors(own_copy(encoder, raw), in_users_terms(encoder, outputs, raw))
     columns = {"reconstruction_error": errors}
     if isinstance(inputs := encoder.inputs, TableInputs) and not inputs.window:
-        ends = np.cumsum([len(column.feature_names) for column in inputs.columns])
-        for column, features in zip(inputs.columns, np.split(outputs, ends[:-1], 1), strict=True):
-            if (values := _rebuilt(column, features)) is not None:
+        for column, block in zip(inputs.columns, inputs.blocks.values(), strict=True):
+            if (values := _rebuilt(column, outputs[:, block])) is not None:
                 columns[f"prediction_{column.name}"] = values
     return columns
 

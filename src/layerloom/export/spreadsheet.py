@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol, TextIO
 
@@ -23,6 +24,8 @@ WIDEST = 30
 _LIKE_A_FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 # Many spreadsheets split at semicolons and tabs too, which could start a cell with a formula.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_NEEDS_CARE = re.compile(rf"{_NEEDS_QUOTES.pattern}|\0\s*[-+=@]")
+"""Searches many cells at once, each after a NUL."""
 _HARMLESS = re.compile(r"\s*[-+]((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)?\s*")
 
 
@@ -40,8 +43,12 @@ class DateText(str):
 def date_texts(days: Array) -> Array:
     """For days since 1970, with "" for a missing one."""
     distinct, places = np.unique(days, return_inverse=True)
-    texts = (DateText(date_text(day)) for day in distinct.tolist())
-    return np.asarray(np.fromiter(texts, object)[places])
+    return np.asarray(np.fromiter(map(_date, distinct.tolist()), object)[places])
+
+
+@lru_cache(maxsize=20_000)  # Each part of a long table has much the same dates.
+def _date(days: float) -> DateText:
+    return DateText(date_text(days))
 
 
 def defused(text: str) -> str:
@@ -75,6 +82,9 @@ def _fields(cells: list[Any]) -> list[str]:
     if set(map(type, cells)) <= {float, int, type(None)}:
         listed = to_json(cells).decode().replace("null", "").replace("Infinity", "inf")
         return listed[1:-1].split(",")
+    texts = ["" if cell is None else str(cell) for cell in cells]
+    if not _NEEDS_CARE.search("\0" + "\0".join(texts)):
+        return texts
     fields = {cell: _field(cell) for cell in set(cells)}
     return list(map(fields.__getitem__, cells))
 
@@ -96,6 +106,8 @@ def _parts(columns: Sequence[Column], progress: Progress) -> Iterator[list[list[
 def plain(values: Array | Sequence[Any]) -> list[Any]:
     """As Python's own numbers and texts, with None for what is missing."""
     if not isinstance(values, np.ndarray) or values.dtype.kind == "O":
+        if set(map(type, values)) <= {str, DateText}:
+            return list(values)
         own = (value.item() if isinstance(value, np.generic) else value for value in values)
         return [value if value == value else None for value in own]
     if values.dtype.kind == "M":

@@ -38,7 +38,9 @@ def _linear(data: Signature, rows: int) -> list[Link]:
 def _mlp(data: Signature, rows: int) -> list[Link]:
     if prod(data.input_shape) <= 2:  # Few enough neurons to watch each one work.
         return [*_flat(data), Dense(units=24), Dense(units=24)]
-    return [*_flat(data), Dense(units=128), Dropout(), Dense(units=128), Dropout()]
+    # A few hundred rows would never undo large random weights on the inputs that tell nothing.
+    first = Dense(units=128, initialiser="small")
+    return [*_flat(data), first, Dropout(), Dense(units=128), Dropout()]
 
 
 def _radial_basis(data: Signature, rows: int) -> list[Link]:

@@ -76,5 +76,7 @@ def _table_settings(rows: int, template: str, shape: Shape) -> Settings:
         )
     if shape[0] <= 2:  # Curves and boundaries in the plane take longer strides to bend.
         return settings.changed(epochs=2 * settings.epochs, learning_rate=0.02)
+    if rows < 2000:  # A very small table has few steps to an epoch, so it needs more epochs.
+        settings = settings.changed(epochs=100 * max(1, min(5, 640 // rows)))
     # L1 lets the network ignore the many columns and bins of a real table that tell it nothing.
     return settings if template == "autoencoder" else settings.changed(l1=min(2e-4, 1 / rows))

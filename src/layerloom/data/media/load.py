@@ -117,7 +117,7 @@ def read_new(path: Path, encoder: Encoder, progress: Progress = quietly) -> "New
         with _reading(path):
             return new_samples.new_text(path, encoder.inputs)
     assert isinstance(encoder.inputs, ArrayInputs)
-    source = _read_like(path, encoder.inputs, new_samples.target_names(encoder), progress)
+    source = _read_like(path, encoder.inputs, encoder.target_names, progress)
     return new_samples.new_arrays(source, encoder)
 
 

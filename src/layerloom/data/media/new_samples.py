@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from layerloom.data.encoding import Classes, Encoder, Numbers, TextInputs
+from layerloom.data.encoding import Classes, Encoder, TextInputs
 from layerloom.data.findings import counted, listed
 from layerloom.data.media.sources import CLASS, FILE, ArraySource, number_column, word_column
 from layerloom.data.media.text import read_characters
@@ -19,13 +19,6 @@ from layerloom.errors import Refusal
 SKIPPED_NAMED = 10
 
 
-def target_names(encoder: Encoder) -> tuple[str, ...]:
-    target = encoder.target
-    if isinstance(target, Classes):
-        return (target.column,)
-    return target.columns if isinstance(target, Numbers) else ()
-
-
 def new_arrays(source: ArraySource, encoder: Encoder) -> NewRows:
     notes = [f"Skipped {name}, which {reason}." for name, reason in source.skipped[:SKIPPED_NAMED]]
     if more := len(source.skipped[SKIPPED_NAMED:]):
@@ -35,7 +28,7 @@ def new_arrays(source: ArraySource, encoder: Encoder) -> NewRows:
 
 
 def _truth(source: ArraySource, encoder: Encoder) -> Array | None:
-    names, table = target_names(encoder), source.table
+    names, table = encoder.target_names, source.table
     if len(names) == len(source.targets) == 1 and names[0] not in source.columns:
         names = source.targets
     if table is None or not names or any(name not in table for name in names):

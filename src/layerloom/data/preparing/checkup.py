@@ -113,12 +113,12 @@ def check_up(
         yield from rare_classes(targets[0], rows, recipe)
     for column in inputs + ([] if classes else targets):
         if column.kind == "number":
-            yield from _missing_code(column, recipe)
+            yield from _missing_code(column, recipe, is_target=column in targets)
     if settled.split == "random":
         yield from doubts_about_random_split(table, settled, recipe)
 
 
-def _missing_code(column: Column, recipe: Recipe) -> Iterator[Finding]:
+def _missing_code(column: Column, recipe: Recipe, is_target: bool) -> Iterator[Finding]:
     """A value such as -999 that lies far from all the others."""
     choice = recipe.choice(column.name)
     for word in choice.missing:
@@ -140,4 +140,5 @@ def _missing_code(column: Column, recipe: Recipe) -> Iterator[Finding]:
                 "values, which looks like a code for missing.",
                 recipe.with_column(column.name, missing=(*choice.missing, word)),
                 "Count it as missing",
+                serious=is_target,
             )

@@ -95,6 +95,8 @@ def _with_target(
         taken = {*useless, recipe.split_column, *(one.name for one in recipe.columns if one.role)}
         if recipe.encoding and not recipe.encoding.window:
             taken.update(one.name for one in recipe.encoding.columns)
+        if calendar := calendar_of(table):
+            taken.update(calendar.columns)
         names = guess_targets([one for one in table.columns if one.name not in taken], recipe.task)
         message = f"No target was named, so {listed(names)} will be predicted."
         findings.append(Finding("target", names, message))

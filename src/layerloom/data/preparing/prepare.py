@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -178,7 +179,7 @@ def _split_findings(examples: Examples, split: Split) -> Iterator[Finding]:
         trained, present = (
             np.bincount(some, minlength=size) for some in (codes[split.train], codes)
         )
-        if unseen := [column.levels[at] for at in np.flatnonzero((present > 0) & (trained == 0))]:
+        if unseen := list(compress(column.levels, (present > 0) & (trained == 0))):
             message = f"No training row is {listed(unseen, last='or')}, so it cannot be predicted."
             yield Finding("untrained_class", (column.name,), message, serious=True)
 

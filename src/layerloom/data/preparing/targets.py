@@ -121,7 +121,10 @@ def rare_classes(target: Column, rows: Array, recipe: Recipe) -> Iterator[Findin
     rare = np.flatnonzero((counts > 0) & (counts < max(3, few)))
     if not len(rare):
         return
-    names, most = [target.levels[place] for place in rare], counted(int(counts[rare].max()), "row")
+    names, most = (
+        [target.levels[place] for place in rare.tolist()],
+        counted(int(counts[rare].max()), "row"),
+    )
     if len(rare) == 1:
         message = f"Class {listed(names)} has only {most}, too few to learn or to score well."
     else:

@@ -104,10 +104,9 @@ class Forecasting(QWidget):
         encoder, (self._past, found) = self._run.encoder, result
         self.columns = forecasts.forecast_columns(encoder, self._past, found)
         self.save_button.setEnabled(True)
-        clock = self._past.clock
         table, texts, page = TextTable(), [*map(column_texts, self.columns.values())], QWidget()
-        if found.times is not None and not self._past.dated:  # A year is not 2,024.
-            texts[1] = lambda row: number_text(self.columns[clock][row])
+        if (times := found.times) is not None and not self._past.dated:  # A year is not 2,024.
+            texts[1] = lambda row: number_text(float(times[row]))
         table.show_rows(list(self.columns), len(found.values), lambda row, n: texts[n](row))
         layout = QHBoxLayout(page)
         layout.setContentsMargins(0, 0, 0, 0)

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from layerloom.analysis.figures import Chart
-from layerloom.analysis.response import levels_of, responsive_columns, row_response
+from layerloom.analysis.response import responsive_columns, row_response
 from layerloom.data.dates import date_text, parse_date
 from layerloom.data.encoding import InputColumn, TableInputs
 from layerloom.data.new_rows import NewRows, typed_rows
@@ -76,7 +76,7 @@ class Field(QWidget):
             self.choice.setSizeAdjustPolicy(
                 QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
             )
-            self.choice.addItems(levels_of(column))
+            self.choice.addItems(column.levels)
             self.choice.setAccessibleName(column.name)
             row.addWidget(self.choice)
         else:

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from layerloom.analysis.score_figures import breakdown
 from layerloom.analysis.wording import SCORE_NAMES, Scores, rows_judged, score_text
+from layerloom.data.encoding import TableInputs
 from layerloom.export.study import Study
 from layerloom.gui.document import Document
 from layerloom.gui.results.cards import figure_card, grid
@@ -13,6 +14,14 @@ from layerloom.gui.results.verdict import Verdict
 from layerloom.gui.widgets import EmptyState, button, label
 
 VERDICT_CHARACTERS = 58
+
+
+def _would_do_better_linear(study: Study) -> bool:
+    scores, run = study.scores, study.run
+    beaten = scores["outcome"] == "worse" and scores["gain"]["over"] == "linear"
+    has_hidden_weights = len(run.snapshot.weights) > 2
+    is_table = isinstance(run.encoder.inputs, TableInputs)
+    return beaten and has_hidden_weights and is_table and bool(run.encoder.target_names)
 
 
 class StudyView(QWidget):
@@ -35,6 +44,9 @@ class StudyView(QWidget):
             if listing := breakdown(study.scores):
                 absent.append(figure_card(listing))
             self.tabs.add("Stored scores", grid(absent))
+        if _would_do_better_linear(study):
+            advice = "To get such a model, train the Linear template on the Network page."
+            self.verdict.column.insertWidget(2, label(advice, wrap=True))
         if study.dataset and study.scores["kind"] in ("classes", "numbers"):
             self._offer_folds(document)
         layout = QHBoxLayout(self)
