@@ -118,6 +118,18 @@ def test_a_cell_opens_the_rows_behind_it(trained, opened, qtbot):
     assert mistakes.heading.textFormat() == Qt.TextFormat.PlainText
 
 
+def test_a_cell_opens_the_arrays_behind_it(opened, settle, tmp_path):
+    np.savez(tmp_path / "codes.npz", x=np.arange(120).reshape(40, 3), y=np.arange(40) % 2)
+    data = load(Recipe(path=str(tmp_path / "codes.npz"), read_as="codes"))
+    network, settings = suggest(data)
+    design = Design(network=network, settings=settings.changed(epochs=1), recipe=data.recipe)
+    page = opened(ResultsPage, SimpleNamespace(run=train(design, data), dataset=data))
+    settle()
+    rows = page.view.tabs.open("Mistakes").content.view.rows
+    assert list(rows.header) == ["Sure", "Sample", "x[0]", "x[1]", "x[2]"]
+    assert int(rows.cell(0, 2)) == 3 * (int(rows.cell(0, 1)) - 1)
+
+
 def test_work_is_not_redone_and_edits_are_pointed_out(trained, opened, document, settle):
     page = opened(ResultsPage, trained("classes"))
     view = page.view

@@ -146,7 +146,7 @@ def encode_inputs(inputs: TableInputs, examples: Examples, progress: Progress) -
             else levels[column.values[rows]]
             for one, column, levels in zip(inputs.columns, columns, of_levels, strict=True)
         ]
-        x[part] = np.concatenate(parts, axis=-1)
+        np.concatenate(parts, axis=-1, out=x[part])
 
     step = max(NUMBERS_PER_PART // size, 4096 // max(1, inputs.window), 1)
     parts = [slice(start, start + step) for start in range(0, len(x), step)]

@@ -70,7 +70,8 @@ def _read(path: Path, request: Request, progress: Progress) -> Grid:
         arrays = flat_columns(path, progress)
         check_size(len(next(iter(arrays.values()))), len(arrays))
         cells = {name: Cells.of_array(values) for name, values in arrays.items()}
-        return Grid(cells, notes=(_MAYBE_CODES,) * (arrays["x_1"].dtype.kind in "iu"))
+        maybe_codes = arrays["x_1"].dtype.kind in "iu" and not request.layouts
+        return Grid(cells, notes=(_MAYBE_CODES,) * maybe_codes)
     with path.open("rb") as file:
         if file.peek(4).startswith(b"PAR1\x15"):
             return read_parquet(path, progress)

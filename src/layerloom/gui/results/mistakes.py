@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from layerloom.analysis.cases import Answers
 from layerloom.analysis.class_charts import behind
 from layerloom.analysis.figures import Confusion, as_pictures
-from layerloom.analysis.wording import number
+from layerloom.data.encoding import TableInputs
 from layerloom.data.findings import counted, quoted
 from layerloom.engine.ops import Array
 from layerloom.gui.plots.colours import Scale
@@ -78,10 +78,10 @@ class Mistakes(QWidget):
 
     def _cells(self, row: Array) -> dict[str, str]:
         cases = self._answers.cases
-        if cells := cases.cells(row):
-            return {name: texts[0] for name, texts in cells.items()}
+        if isinstance(cases.encoder.inputs, TableInputs):
+            return {name: texts[0] for name, texts in cases.cells(row).items()}
         values = np.asarray(cases.raw(row)).ravel()[:MOST_NUMBERS_SHOWN].tolist()
-        return {"Sample": str(row[0])} | {f"x[{n}]": number(x) for n, x in enumerate(values)}
+        return {"Sample": f"{row[0] + 1:,}"} | {f"x[{n}]": f"{x:g}" for n, x in enumerate(values)}
 
 
 def _sentence(matrix: Confusion, row: int, column: int, noun: str) -> str:
