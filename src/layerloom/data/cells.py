@@ -11,6 +11,8 @@ import numpy as np
 
 from layerloom.engine.ops import Array
 
+TEXTS_AT_ONCE = 20_000
+"""The window cannot run while one call goes through them."""
 _UNSEEN = str.maketrans("\u00a0\u202f", "  ", "\0\u200b\ufeff\u00ad")
 
 
@@ -102,7 +104,9 @@ class Cells:
     def of_array(values: Array) -> "Cells":
         if values.dtype.kind in "iuf":
             return Cells.of_numbers(values)
-        return Cells.of_texts("" if value is None else str(value) for value in values)
+        starts = range(0, max(1, len(values)), TEXTS_AT_ONCE)
+        parts = (values[start : start + TEXTS_AT_ONCE].tolist() for start in starts)
+        return joined([Cells.of_texts(map(str, part)) for part in parts])
 
     @staticmethod
     def mixed(numbers: Array, odd: Array, texts: Iterable[str]) -> "Cells":

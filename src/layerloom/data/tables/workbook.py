@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 from layerloom.data.findings import listed, quoted
@@ -42,7 +42,10 @@ def read_workbook(data: bytes, request: Request, progress: Progress) -> Grid:
             one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible
         ]
         name, sheet = _choose_sheet(book, shown or sheets, request)
-        rows = sheet.to_python(skip_empty_area=False)
+        # A row at a time, since the window cannot run while the reader makes Python objects.
+        margin = [""] * (sheet.start or (0, 0))[1]
+        rows = (margin + row for row in sheet.iter_rows())
+        head = list(islice(rows, HEAD_ROWS))
     except PasswordError as error:
         raise Refusal("It is locked with a password. Save a copy without one.") from error
     except (
@@ -55,16 +58,16 @@ def read_workbook(data: bytes, request: Request, progress: Progress) -> Grid:
         raise Refusal("It is damaged, or is no workbook. Save it again as xlsx or CSV.") from error
 
     # Only numbers that were typed in as text have a decimal mark of their own.
-    columns = zip_longest(*rows[:HEAD_ROWS])
+    columns = zip_longest(*head)
     texts = [list({cell.strip() for cell in cells if isinstance(cell, str)}) for cells in columns]
     decimal, doubtful = choose_decimal(texts, request)
     if request.reading.decimal:
         decimal, doubtful = request.reading.decimal, ""
     chosen = request.reading
     reading = chosen.changed(encoding=None, separator=None, decimal=decimal, sheet=name)
-    cells = max(1, sum(map(len, rows)))
+    cells = max(1, sheet.height * (len(margin) + sheet.width))
     grid = grid_of_rows(
-        ([_text(cell, decimal) for cell in row] for row in rows),
+        ([_text(cell, decimal) for cell in row] for row in chain(head, rows)),
         replace(request, reading=reading),
         lambda done: progress(0.5 + done / cells / 2, "Reading the sheet"),
     )
