@@ -66,8 +66,10 @@ def test_splits_cover_every_row_once_and_keep_their_rules(seed):
         if "groups" in keys:
             assert sum(len(set(groups[rows])) for rows in split) == len(set(groups))
         elif "times" in keys:
-            assert times[split.train].max() < times[split.validation].min()
-            assert times[split.validation].max() < times[split.test].min()
+            assert times[np.append(split.train, split.validation)].max() < times[split.test].min()
+            series = split_rows(count, Recipe(seed=seed, window=3), **keys)
+            assert times[series.train].max() < times[series.validation].min()
+            assert list(series.test) == list(split.test)
         else:
             assert all(set(classes[rows]) == set(range(5)) for rows in split)
             assert abs(len(split.test) - 0.15 * count) <= 2.5
@@ -252,6 +254,8 @@ def test_a_log_that_drifts_is_tested_on_its_latest_rows(direction):
     assert dataset(columns, "y").settled.split == "random"
     data = dataset(columns | {"y": columns["y"] + days / 30}, "y")
     train, validation, test = sides(data, "day")
+    assert min(validation) < max(train) and max(train | validation) < min(test)
+    train, validation, test = sides(again(data, data.recipe.changed(late_validation=True)), "day")
     assert max(train) < min(validation) and max(validation) < min(test)
     assert found(again(data, found(data, "time_order")[0].fix), "time_order")[0].serious
     one_after_another = dataset(columns | {"y": np.array(list("abcd"))[days // 50]}, "y")
@@ -264,7 +268,7 @@ def test_a_time_order_is_found_only_if_it_matters():
     assert not found(dataset(columns, "y"), "time_order")
     data = dataset(columns | {"y": columns["y"] + days / 30}, "y")
     train, validation, test = sides(again(data, found(data, "time_order")[0].fix), "day")
-    assert max(train) < min(validation) and max(validation) < min(test)
+    assert max(train | validation) < min(test)
 
 
 def test_a_hundred_thousand_levels_do_not_explode():
@@ -304,7 +308,7 @@ def test_folds_test_every_row_once_with_their_own_encoders():
     assert all(sum(map(len, sides(fold, "g"))) == 30 for fold in made)
     assert len({fold.encoder.target.centres for fold in made}) == 3
     for fold in folds(dataset(noise(90), "y", split="time"), 3):
-        assert fold.samples.train.max() < fold.samples.validation.min() < fold.test.min()
+        assert max(fold.samples.train.max(), fold.samples.validation.max()) < fold.test.min()
 
 
 def test_many_names_give_the_garbage_collector_nothing_to_go_through():

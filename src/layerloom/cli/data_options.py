@@ -15,8 +15,8 @@ from layerloom.errors import Refusal
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "spaces": SPACES}
 _PLAIN_FIELDS = (
     "task", "split", "split_column", "validation_fraction", "test_fraction", "duplicates",
-    "window", "test_path", "read_as", "picture_size", "resize", "colour", "background",
-    "labels_path", "context", "seed",
+    "window", "late_validation", "test_path", "read_as", "picture_size", "resize", "colour",
+    "background", "labels_path", "context", "seed",
 )  # fmt: skip
 
 
@@ -48,6 +48,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--test", dest="test_path", metavar="DATA", help="a separate file of test rows")
     add("--split", choices=get_args(SplitRule))
     add("--split-column", metavar="COL", help="the column with each row's time or group")
+    add("--late-validation", action="store_true", help="in time order, validate on late rows only")
     add("--validation-fraction", type=float, metavar="X")
     add("--test-fraction", type=float, metavar="X")
     add("--duplicates", choices=("together", "apart", "drop"), help="what to do with copied rows")

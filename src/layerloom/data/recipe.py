@@ -43,6 +43,8 @@ class Recipe(Frozen):
     split: SplitRule | None = None
     split_column: str | None = None
     """The column that holds each row's time or group. Time falls back on the order of the rows."""
+    late_validation: bool = False
+    """In time order, validation takes the rows just before the test. In a series it always does."""
     validation_fraction: float | None = Field(None, ge=0, lt=1)
     test_fraction: float | None = Field(None, ge=0, lt=1)
     duplicates: Literal["together", "apart", "drop"] | None = None

@@ -42,8 +42,8 @@ def split_rows(
     """Share out rows 0 to `count`, by the recipe's seed and fractions.
 
     Each part gets its share of every one of `classes`. Rows with equal `groups` stay together.
-    With `times`, training gets the earliest rows and test the latest, and equal times stay
-    together. `has_test` says that the test rows come from elsewhere.
+    With `times`, test gets the latest rows and all their equals. `has_test` says that the test
+    rows come from elsewhere.
     """
     shares = fractions(count, recipe, has_test)
     first, unit_of_row, sizes = _units(count, groups if times is None else times)
@@ -55,6 +55,9 @@ def split_rows(
         for units in _by_class(order, classes, first, unit_of_row):
             part_of_unit[units] = _deal(sizes[units], *shares)
     part = part_of_unit[unit_of_row]
+    if times is not None and not (recipe.window or recipe.late_validation):
+        # The most recent rows say most about what comes next, so training must have its share.
+        part[part < 2] = np.random.default_rng(recipe.seed).permutation(part[part < 2])
     return Split(*(np.flatnonzero(part == number) for number in range(3)))
 
 

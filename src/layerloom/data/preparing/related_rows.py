@@ -36,7 +36,7 @@ def with_safe_split(
             return settled.changed(split="group", split_column=name), [found]
     clock, column = _clock(table, settled)
     if clock and _is_a_log(table, clock, settled) and (name := _drifting(table, clock, settled)):
-        message = f"{_drift(clock, name)}, so training gets the earliest rows and test the latest."
+        message = f"{_drift(clock, name)}, so the latest rows are held back for the test."
         found = Finding("time_order", (clock.name,), message, undone, "Split at random")
         return settled.changed(split="time", split_column=column), [found]
     return settled, []

@@ -27,7 +27,7 @@ def describe_split(panel: Panel, shown: Shown) -> None:
         _describe_share(panel, shown, "test")
     if isinstance(source, TextSource):
         panel.text("They are taken from the end of the text.")
-    elif shown.settled.split != "time":
+    elif not shown.settled.window:
         seed = panel.number("Seed", recipe.seed, (0, 2**31), shown.setter("seed", "the split"))
         seed.setToolTip("Another seed holds back other rows.")
 
