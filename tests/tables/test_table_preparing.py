@@ -262,6 +262,14 @@ def test_a_log_that_drifts_is_tested_on_its_latest_rows(direction):
     assert one_after_another.settled.split == "random"
 
 
+@pytest.mark.parametrize(("first", "doubts"), [(28, 1), (30, 0)])
+def test_a_test_file_is_doubted_only_if_it_shares_subjects(first, doubts, tmp_path):
+    (tmp_path / "test.csv").write_text(as_text(noise(8) | {"patient": first + np.arange(8)}))
+    data = dataset(noise(120) | {"patient": np.arange(120) // 4}, "y")
+    tested = load.load(data.recipe.changed(test_path=str(tmp_path / "test.csv")))
+    assert ["2 test rows" in one.message for one in found(tested, "subjects")] == [True] * doubts
+
+
 def test_a_time_order_is_found_only_if_it_matters():
     days = np.random.default_rng(0).permutation(200)
     columns = noise(200) | {"day": np.datetime64("2020-01-01") + days}

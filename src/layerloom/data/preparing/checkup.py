@@ -114,7 +114,7 @@ def check_up(
     for column in inputs + ([] if classes else targets):
         if column.kind == "number":
             yield from _missing_code(column, recipe, is_target=column in targets)
-    if settled.split == "random":
+    if settled.split == "random" and table.test is None:
         yield from doubts_about_random_split(table, settled, recipe)
 
 

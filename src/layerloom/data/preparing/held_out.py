@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from layerloom.data.cells import joined
-from layerloom.data.findings import Finding, counted, listed
+from layerloom.data.findings import Finding, counted, listed, quoted
 from layerloom.data.preparing import duplicates
 from layerloom.data.preparing.plan import Plan
+from layerloom.data.preparing.related_rows import subject_columns
 from layerloom.data.table import Column, Table
 from layerloom.data.tables.conform import Conformer, Expected
 from layerloom.data.tables.grid import Grid
@@ -45,6 +46,14 @@ def with_test_rows(table: Table, test: Grid, plan: Plan) -> tuple[Table, list[Fi
             f"Training has a copy of {counted(shared, 'test row')}, which flatters the scores."
         )
         findings.append(Finding("duplicates", (), message, serious=shared > 0.01 * len(test)))
+    for column in subject_columns(table, recipe):
+        tested = whole[column.name].values[len(table) :]
+        if seen := int(np.isin(tested, column.values[~column.is_missing]).sum()):
+            message = (
+                f"Training has seen the {quoted(column.name)} of {counted(seen, 'test row')}, so "
+                "the scores may not hold for new ones."
+            )
+            findings.append(Finding("subjects", (column.name,), message, serious=True))
     return whole, findings
 
 

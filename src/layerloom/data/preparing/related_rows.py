@@ -23,7 +23,7 @@ def with_safe_split(
     """Split by group or by time where the table leaves no doubt that it should be."""
 
     undone = recipe.changed(split="random")
-    for subject in _subject_columns(table, settled):
+    for subject in subject_columns(table, settled):
         name = subject.name
         # A few stores' numbers describe the rows. So does whatever the user has made an input.
         names_them = hints.named_as_subject(name) or roles[name] == "ignored"
@@ -43,7 +43,7 @@ def with_safe_split(
 
 
 def doubts_about_random_split(table: Table, settled: Recipe, recipe: Recipe) -> Iterator[Finding]:
-    for column in _subject_columns(table, settled):
+    for column in subject_columns(table, settled):
         yield Finding(
             "subjects",
             (column.name,),
@@ -79,7 +79,7 @@ def _drift(clock: Column, target: str) -> str:
     return f"Rows close in {quoted(clock.name)} have a similar {quoted(target)}"
 
 
-def _subject_columns(table: Table, settled: Recipe) -> list[Column]:
+def subject_columns(table: Table, settled: Recipe) -> list[Column]:
     """Columns named like patient or order_id whose values repeat. People come first."""
     found = [
         column

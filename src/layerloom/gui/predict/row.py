@@ -19,14 +19,14 @@ from PySide6.QtWidgets import (
 from layerloom.analysis.figures import Chart
 from layerloom.analysis.response import responsive_columns, row_response
 from layerloom.data.dates import date_text, parse_date
-from layerloom.data.encoding import InputColumn, TableInputs
+from layerloom.data.encoding import Classes, InputColumn, TableInputs
 from layerloom.data.new_rows import NewRows, typed_rows
 from layerloom.data.numbers import number_text, parse_number
 from layerloom.data.steps import Bin, Scale
 from layerloom.engine.ops import Array
 from layerloom.gui.document import Document
 from layerloom.gui.plots.plot import Plot
-from layerloom.gui.predict.answer import AnswerCard
+from layerloom.gui.predict.answer import MOST_BARS, AnswerCard
 from layerloom.gui.predict.asking import Asking
 from layerloom.gui.results.cards import draw_chart, framed
 from layerloom.gui.results.run_page import GAP
@@ -155,7 +155,9 @@ class TypedRow(QWidget):
         column.addWidget(scroller, 1)
         column.addLayout(below)
         right = QVBoxLayout()
-        right.addWidget(self.answer, int(run.encoder.target.kind != "numbers"))
+        if isinstance(target := run.encoder.target, Classes):  # The curve gets what is left.
+            self.answer.plot.setFixedHeight(50 + 20 * min(len(target.names), MOST_BARS))
+        right.addWidget(self.answer, int(not run.encoder.target_names))
         if responsive_columns(run.encoder):
             right.addWidget(framed(self.response), 1)
         layout = QHBoxLayout(self)
