@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit, QMessageBox
@@ -41,6 +42,32 @@ application, window = create_application(), MainWindow()
 print(*{"numba", "sklearn", "scipy", "duckdb", "onnx"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_no_other_thread_loads_code_that_uses_qt():
+    """See `gui/warm_up.py`. This needs a process in which nothing is loaded yet."""
+    code = """
+import sys, threading
+from tests.driver import Driver
+
+class Watcher:
+    def find_spec(name, path, target=None):
+        if threading.current_thread() is not threading.main_thread():
+            print(name)
+
+sys.meta_path.insert(0, Watcher)
+driver = Driver()
+driver.window.training.paced = False
+driver.do(lambda: driver.window.open_path("sample:iris"))
+driver.do(driver.window.training.start)
+for page in ("results", "predict", "learn"):
+    driver.do(lambda: driver.window.show_page(page))
+driver.window.close()
+"""
+    command, root = [sys.executable, "-c", code], Path(__file__).parents[1]
+    loaded = subprocess.check_output(command, text=True, cwd=root).split()
+    assert "layerloom.export.report" in loaded
+    assert not [n for n in loaded if n.startswith(("layerloom.gui", "PySide6", "pyqtgraph"))]
 
 
 def test_every_page_fits_a_small_screen_and_names_its_controls(window, qtbot):

@@ -1,54 +1,61 @@
-"""Loading, behind the first screen, what the user will need next."""
+"""Loading, behind the first screen, what the user will need next.
+
+Only code without Qt is loaded on a thread. PySide notes each new Qt class in a table that the
+window's thread reads with no lock, so defining one elsewhere now and then crashes the program.
+"""
 
 import gc
 from collections.abc import Callable
-from functools import partial
 from importlib import import_module
 from typing import Any
+
+# It loads in one piece, which would freeze a window that was already open.
+import pyqtgraph  # noqa: F401
 
 from layerloom.gui.jobs import Jobs
 from layerloom.layers import LAYERS
 from layerloom.progress import Progress
 
-SCIKIT_LEARN = ("sklearn.datasets", ".analysis.evaluation", "sklearn.cluster")
-
 
 def get_ready(jobs: Jobs, build_page: Callable[[str], Any]) -> None:
-    """Code is loaded on a thread. Widgets must be built on the window's, one page at a time."""
-
-    def build_data_page(_: None) -> None:
-        build_page("data")
-        jobs.start("", _load_editor, build_network_page)
-
-    def build_network_page(_: None) -> None:
-        build_page("network")
-        jobs.start("", _load_the_rest, finish)
-
-    def finish(_: None) -> None:
-        build_page("network").complete()
+    """Each stage is some work for a thread, and then a short piece for the window's own."""
+    stages: list[tuple[Callable[[Progress], object], Callable[[], object]]] = [
+        (lambda _: _load(".data.load"), lambda: build_page("data")),
+        (_describe_layers, lambda: _load(".gui.network_page")),
+        (lambda _: None, lambda: build_page("network")),
+        (_prepare_the_trainer, lambda: build_page("network").complete()),
         # Samples, lessons and results all wait for scikit-learn.
-        jobs.start("", partial(_load, SCIKIT_LEARN), lambda _: None)
+        (lambda _: _load("sklearn.datasets"), lambda: _load(".gui.lessons.page")),
+        (lambda _: _load(".analysis.evaluation"), lambda: _load(".gui.results.page")),
+        (lambda _: _load("sklearn.cluster"), lambda: _load(".gui.export.dialog")),
+    ]
 
-    jobs.start("", partial(_load, (".gui.data.page", ".data.load")), build_data_page)
+    def start(place: int) -> None:
+        work, then = stages[place]
+
+        def done(_: object) -> None:
+            then()
+            if place + 1 < len(stages):
+                start(place + 1)
+
+        jobs.start("", work, done)
+
+    start(0)
 
 
-def _load(modules: tuple[str, ...], progress: Progress) -> None:
-    for module in modules:
-        progress(0, "")
-        import_module(module, "layerloom")
-        # Modules live for ever. Left in, they would make each full collection a visible pause.
-        gc.freeze()
+def _load(module: str) -> None:
+    import_module(module, "layerloom")
+    # Modules live for ever. Left in, they would make each full collection a visible pause.
+    gc.freeze()
 
 
-def _load_editor(progress: Progress) -> None:
+def _describe_layers(progress: Progress) -> None:
     for layer in LAYERS.values():
         layer.model_rebuild()
-    _load((".gui.network_page", ".gui.lessons.page"), progress)
 
 
-def _load_the_rest(progress: Progress) -> None:
-    _load((".training.warm_up",), progress)
+def _prepare_the_trainer(progress: Progress) -> None:
+    _load(".training.warm_up")
     from layerloom.training.warm_up import warm_up
 
     warm_up(progress)
-    _load((".gui.results.page", ".gui.predict.page", ".gui.export.dialog"), progress)

@@ -72,8 +72,6 @@ class PredictPage(RunPage):
 
 def _ready(run: Run, progress: Progress) -> Run:
     """Whatever is slow the first time happens here, off the window's thread."""
-    for way in ("files", "forecast", "prompt", "row", "sketch"):
-        import_module(f"layerloom.gui.predict.{way}")
     if run.encoder.target.kind == "reconstruction":
         import_module("layerloom.analysis.metrics")
     run.model.outputs(run.probes, progress)

@@ -132,7 +132,7 @@ class ResultsPage(RunPage):
 
 
 def _study(run: Run, loaded: Dataset | None, other: Path | None, progress: Progress) -> Study:
-    # scikit-learn takes a second to load, so the charts' code is loaded here on the job's thread.
-    for module in ("export.report", "analysis.cross_validation", "gui.results.details"):
+    # scikit-learn takes a second to load, so what the charts need is loaded on the job's thread.
+    for module in ("export.report", "analysis.cross_validation"):
         import_module(f"layerloom.{module}")
     return study(run, loaded, other, progress)
