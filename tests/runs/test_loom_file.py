@@ -10,6 +10,7 @@ import pytest
 from safetensors import numpy as safetensors
 
 import layerloom
+from layerloom.data.load import load
 from layerloom.errors import Refusal
 from layerloom.network.model import Network
 from layerloom.project import file, schema
@@ -189,3 +190,15 @@ def test_data_is_followed_when_it_moves_and_checked_when_it_is_read(tmp_path):
     write_table(tmp_path / "there" / "trees.csv", seed=1)
     with pytest.raises(Refusal, match="has changed"):
         dataset_of(run)
+
+
+def test_a_split_by_time_in_format_1_keeps_its_validation_rows(saved):
+    def as_format_1(index, _):
+        index["version"] = 1
+        for design in (index["design"], index["runs"][0]["design"]):
+            design["recipe"]["split"] = "time"
+            del design["recipe"]["late_validation"]
+
+    rewrite(saved, as_format_1)
+    samples = load(open_project(saved).latest.design.recipe).samples
+    assert samples.train.max() < samples.validation.min()

@@ -143,6 +143,8 @@ def _pin_splits(index: Any) -> None:
         pinned = {"window": inputs["window"]} if "window" in inputs else {}
         if not inputs.get("window"):
             pinned["split"] = recipe["split"] or "random"
+        if recipe["split"] == "time":
+            pinned["late_validation"] = True
         if recipe == edited:
             index["design"]["recipe"] = edited | pinned
         run["design"]["recipe"] = recipe | pinned
