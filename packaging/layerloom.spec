@@ -17,11 +17,12 @@ HERE = Path(CONF["specpath"])
 ROOT = HERE.parent
 PACKAGE = ROOT / "src" / "layerloom"
 PARTS = PACKAGE / "export" / "source" / "parts"
-MODULES = [file for file in PACKAGE.rglob("*.py") if file.parent != PARTS]
+GPU = PACKAGE / "engine" / "gpu"
+MODULES = [file for file in PACKAGE.rglob("*.py") if file.parent not in (PARTS, GPU)]
 
 # Libraries import these only if they happen to be installed.
 UNWANTED = [
-    "IPython", "jax", "matplotlib", "mypy", "onnxruntime", "pandas", "pygments", "pytest",
+    "IPython", "cupy", "jax", "matplotlib", "mypy", "onnxruntime", "pandas", "pygments", "pytest",
     "readline", "rich", "setuptools", "tkinter", "torch",
 ]  # fmt: skip
 

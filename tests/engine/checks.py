@@ -4,10 +4,21 @@ import numpy as np
 
 from layerloom.engine.cpu.predictor import Predictor
 from layerloom.engine.ops import Softmax
+from layerloom.layers import Dense, Input, Output
 from layerloom.network.build import Built
+from layerloom.network.sketch import chain
 from layerloom.training.settings import Settings
 from layerloom.training.trainer import Trainer
 from tests.networks import random_samples, random_weights
+
+SETTINGS_CASES = [
+    {"optimiser": "sgd", "momentum": 0.5, "learning_rate": 0.1, "clip": 0.1},
+    {"optimiser": "adamw", "weight_decay": 0.5, "beta2": 0.9, "learning_rate": 0.02},
+    {"l1": 0.01, "l2": 0.1, "clip": 0.2},
+    {"loss": "absolute_error"},
+    {"loss": "squared_error", "balance_classes": True},
+    {"balance_classes": True},
+]
 
 
 def check_shapes(network):
@@ -17,10 +28,10 @@ def check_shapes(network):
     assert all(np.isfinite(result).all() for result in results)
 
 
-def check_finite_differences(network):
+def check_finite_differences(network, device="cpu"):
     """Along a random direction in each weight, the slope of the loss is what the gradient says."""
     samples, random = random_samples(network, 5), np.random.default_rng(0)
-    settings = Settings(epochs=1, optimiser="sgd")
+    settings = Settings(epochs=1, optimiser="sgd", device=device)
     trainer = Trainer(network, samples, settings, random_weights(network), np.float64)
     start = trainer.checkpoint()
     values = trainer._stepper.layout.views(start.state["values"])
@@ -62,7 +73,7 @@ def check_against_torch(network, settings=None, dtype=np.float64, tolerance=1e-6
     optimiser = _torch_optimiser(trained, settings)
     for step in range(20):
         list(trainer.run(1))
-        rows = trainer._stepper.training.order.rows[step % 2 * 7 :][:7]
+        rows = trainer._device.get(trainer._stepper.training.order.rows)[step % 2 * 7 :][:7]
         optimiser.zero_grad()
         _torch_loss(oracle.module, trainer, x[rows], samples.y, rows).backward()
         if step == 0:
@@ -71,6 +82,13 @@ def check_against_torch(network, settings=None, dtype=np.float64, tolerance=1e-6
             torch.nn.utils.clip_grad_norm_(trained, settings.clip)
         optimiser.step()
     _close(trainer.snapshot().weights, oracle.weights(), 10 * tolerance)
+
+
+def check_settings(task, changes):
+    network = chain([Input(), Dense(units=5), Output(task=task)])
+    if task == "regression":
+        changes = changes | {"balance_classes": False}
+    check_against_torch(network, Settings(**changes))
 
 
 def _torch_optimiser(trained, settings):

@@ -8,7 +8,13 @@ from layerloom.network.build import Built
 from layerloom.network.model import Network
 from layerloom.network.sketch import chain
 from layerloom.training.settings import Settings
-from tests.engine.checks import check_against_torch, check_finite_differences, check_shapes
+from tests.engine.checks import (
+    SETTINGS_CASES,
+    check_against_torch,
+    check_finite_differences,
+    check_settings,
+    check_shapes,
+)
 from tests.networks import LAYER_CASES, random_network, random_samples, random_weights
 
 
@@ -52,21 +58,11 @@ def test_single_precision_on_several_lanes_matches_torch(name, three_lanes):
 @pytest.mark.parametrize("task", ["classification", "regression"])
 @pytest.mark.parametrize(
     "changes",
-    [
-        {"optimiser": "sgd", "momentum": 0.5, "learning_rate": 0.1, "clip": 0.1},
-        {"optimiser": "adamw", "weight_decay": 0.5, "beta2": 0.9, "learning_rate": 0.02},
-        {"l1": 0.01, "l2": 0.1, "clip": 0.2},
-        {"loss": "absolute_error"},
-        {"loss": "squared_error", "balance_classes": True},
-        {"balance_classes": True},
-    ],
+    SETTINGS_CASES,
     ids=str,
 )
 def test_training_settings_match_torch(task, changes, three_lanes):
-    network = chain([layers.Input(), layers.Dense(units=5), layers.Output(task=task)])
-    if task == "regression":
-        changes = changes | {"balance_classes": False}
-    check_against_torch(network, Settings(**changes))
+    check_settings(task, changes)
 
 
 def test_wide_layers_match_torch(three_lanes):

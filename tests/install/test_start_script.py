@@ -82,7 +82,7 @@ def test_every_dependency_is_pinned_and_pytorch_is_none_of_them():
     pins = (ROOT / "packaging" / "constraints.txt").read_text().splitlines()
 
     def names(lines):
-        return {re.split("[<=>!]", line)[0].lower().replace("_", "-") for line in lines}
+        return {re.split(r"[<=>!\[]", line)[0].lower().replace("_", "-") for line in lines}
 
     wanted = names(project["dependencies"] + extras)
     assert wanted <= names(pins)

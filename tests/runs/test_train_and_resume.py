@@ -58,7 +58,6 @@ def test_training_onto_a_project_keeps_its_untrained_design(train, tmp_path, des
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        (["--device", "cuda"], "GPU training is not available"),
         (["--epochs", 0], "--epochs should be greater than"),
         (["--epochs", "many"], "invalid int"),
         (["--learning-rate", "nan"], "--learning-rate should be a finite"),

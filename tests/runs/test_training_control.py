@@ -127,11 +127,10 @@ def test_imported_weights_predict_and_their_frozen_layers_carry_on(studio, unbro
     assert not np.array_equal(run.snapshot.weights["dense_2.weight"], weights["dense_2.weight"])
 
 
-def test_the_settings_are_edited_undoably_and_offer_no_gpu(studio):
+def test_the_settings_are_edited_undoably(studio):
     page, document = studio.page, studio.document
     fields = page.settings.fields
     assert set(fields) == set(type(document.design.settings).model_fields)
-    assert "device" not in fields
     assert fields["weight_decay"].isHidden()
     fields["optimiser"].setCurrentText("AdamW")
     assert not fields["weight_decay"].isHidden()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from layerloom.cli.main import say, terminal_progress
 from layerloom.cli.saving import ProjectOnDisk, score_and_report, train_into
+from layerloom.engine.device import DEVICES
 from layerloom.errors import Refusal
 from layerloom.project.model import epoch_text
 from layerloom.project.places import missing_file
@@ -16,6 +17,7 @@ from layerloom.project.starts import Start
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("project", type=Path, metavar="PROJECT.loom")
     parser.add_argument("--data", default="", help="where the data is now, if it has moved")
+    parser.add_argument("--device", choices=DEVICES, help="if not the one that it began on")
 
 
 def run(arguments: Namespace) -> None:
@@ -29,7 +31,8 @@ def run(arguments: Namespace) -> None:
     if not arguments.data and (missing := missing_file(last.design.recipe)):
         raise Refusal(f"The data is no longer at {missing}. Say where it is with --data.")
     dataset = dataset_of(last, terminal_progress(), arguments.data)
-    last = replace(last, design=last.design.changed(recipe=dataset.recipe))
+    settings = last.design.settings.changed(device=arguments.device or last.design.settings.device)
+    last = replace(last, design=last.design.changed(recipe=dataset.recipe, settings=settings))
     if last.state:
         say(f"Resuming {last.name} from epoch {epoch_text(last.snapshot)}.")
         train_into(disk, last.design, dataset, Start("resume", parent=last))

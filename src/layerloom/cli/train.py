@@ -10,6 +10,7 @@ from layerloom.cli.main import say, terminal_progress
 from layerloom.cli.saving import ProjectOnDisk, train_into
 from layerloom.data import load
 from layerloom.data.dataset import Dataset
+from layerloom.engine.device import DEVICES, open_device
 from layerloom.errors import Refusal
 from layerloom.network.build import Built
 from layerloom.network.layout import tidy
@@ -37,13 +38,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--batch-size", type=int, metavar="N", help="how many rows make one step")
     add("--learning-rate", type=float, metavar="X", help="how far each step moves the weights")
     add("--seed", type=int, metavar="N", help="for the split and the weights")
-    add("--device", choices=("cpu", "cuda"), default="cpu", help="only cpu is available")
+    add("--device", choices=DEVICES, default="cpu", help="cuda trains on an NVIDIA GPU")
 
 
 def run(arguments: Namespace) -> None:
     """Whatever can be refused without reading the data is refused first."""
     if arguments.device == "cuda":
-        raise Refusal("GPU training is not available. Leave out --device cuda to use the CPU.")
+        open_device("cuda")
     changes = _given_settings(arguments)
     disk = _output(arguments.output)
     donor = _donor(arguments.network, arguments.freeze)
@@ -78,7 +79,7 @@ def _built(network: Network, dataset: Dataset) -> Built:
 
 
 def _given_settings(arguments: Namespace) -> dict[str, object]:
-    names = ("epochs", "batch_size", "learning_rate", "seed")
+    names = ("epochs", "batch_size", "learning_rate", "seed", "device")
     given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     try:
         Settings(**given)

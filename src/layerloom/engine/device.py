@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, get_args
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -19,6 +19,7 @@ from layerloom.engine.workspace import Workspace
 from layerloom.errors import Refusal
 
 DeviceName = Literal["cpu", "cuda"]
+DEVICES = get_args(DeviceName)
 
 ADAM_EPSILON = 1e-8
 USE_THE_CPU = "or set the device to cpu"

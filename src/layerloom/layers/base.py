@@ -103,6 +103,7 @@ def choice_text(choice: str) -> str:
     """How a setting's value, such as `leaky_relu`, is written for people."""
     spellings = {"relu": "ReLU", "leaky_relu": "leaky ReLU", "gelu": "GELU", "he": "He"}
     spellings |= {"glorot": "Glorot", "sgd": "SGD", "adam": "Adam", "adamw": "AdamW"}
+    spellings |= {"cpu": "CPU", "cuda": "NVIDIA GPU"}
     return spellings.get(choice, choice.replace("_", " "))
 
 

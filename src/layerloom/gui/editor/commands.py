@@ -96,6 +96,7 @@ def use_template(bench: Workbench, name: str = "") -> None:
         raise Refusal("A template fits itself to your data. Load some data first.")
     name = name or default_template(document.dataset)
     network, settings = suggest(document.dataset, name)
+    settings = settings.changed(device=document.design.settings.device)
     design = document.design.changed(network=layout.tidy(network, bench.room), settings=settings)
     document.edit(design, f"Use the {TEMPLATES[name].title} template")
 

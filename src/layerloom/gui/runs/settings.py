@@ -83,8 +83,9 @@ class SettingsPanel(QScrollArea):
 
     def _suggest(self) -> None:
         if dataset := self._document.dataset:
-            seed = self._document.design.settings.seed
-            self._document.edit_settings(suggest(dataset)[1].changed(seed=seed), "Suggest settings")
+            now = self._document.design.settings
+            settings = suggest(dataset)[1].changed(seed=now.seed, device=now.device)
+            self._document.edit_settings(settings, "Suggest settings")
 
     def _show(self) -> None:
         settings, dataset = self._document.design.settings, self._document.dataset
