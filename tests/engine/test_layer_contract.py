@@ -103,3 +103,14 @@ def test_winograd_convolution_matches_torch(shape, dtype, tolerance, three_lanes
     ]
     network = chain([layers.Input(shape=shape), *convolutions, layers.Flatten(), layers.Output()])
     check_against_torch(network, Settings(optimiser="sgd"), dtype, tolerance)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-6), (np.float32, 1e-4)])
+@pytest.mark.parametrize("padding", ["same", "valid"])
+@pytest.mark.parametrize("shape", [(31, 28, 17), (10, 11, 16)])
+def test_winograd_convolution_with_pooling_matches_torch(shape, padding, dtype, tolerance):
+    """The first has several bands to an image, and the second several images to a band."""
+    pooled = [layers.Conv2D(filters=19, padding=padding), layers.MaxPool2D(), layers.Flatten()]
+    before = [layers.Input(shape=shape), layers.Dense(units=shape[2], activation="tanh")]
+    network = chain([*before, *pooled, layers.Output()])
+    check_against_torch(network, Settings(optimiser="sgd"), dtype, tolerance)

@@ -113,22 +113,6 @@ def _spread(windows: Array, corners: Array, runs: Array, padded: Array) -> None:
             maths.add_run(numbers, start, padded, place, length)
 
 
-@helper
-def _pool(sums: Array, best: Array, winners: Array) -> None:
-    maths.copy(sums[: len(best)], best)
-    maths.clear(winners)
-    for member in range(1, len(sums) // len(best)):
-        maths.keep_best(sums[member * len(best) :], np.uint8(member), best, winners)
-
-
-@helper
-def _pool_backward(dz: Array, winners: Array, dsums: Array) -> None:
-    for member in range(len(dsums) // len(dz)):
-        out, number = dsums[member * len(dz) :], np.uint8(member)
-        for i in range(len(dz)):
-            out[i] = dz[i] * (maths.ONE if winners[i] == number else maths.ZERO)
-
-
 @kernel
 def _convolve(
     lane: Lane, x: Array, code: int, y: Array, winners: Array, corners: Array, runs: Array,
@@ -147,7 +131,7 @@ def _convolve(
             _collect(padded, some, runs, windows)
             matmul(windows[: len(some)], weight, sums[top : top + band], False)
         if pooled:
-            _pool(flat(sums), out, flat(winners[sample : sample + 1]))
+            maths.pool(flat(sums), out, flat(winners[sample : sample + 1]))
         maths.add_bias(y[sample], bias)
         maths.activate(code, out)
 
@@ -172,7 +156,7 @@ def _convolve_backward(
         maths.add_rows(dbias, dz)
         dsums = all_sums[lane.number] if pooled else dz
         if pooled:
-            _pool_backward(flat(dz), winners[sample], flat(dsums))
+            maths.pool_backward(flat(dz), winners[sample], flat(dsums))
         if len(dweight):
             _pad(x[sample], margin, pitch, padded)
             for top in range(0, len(corners), band):

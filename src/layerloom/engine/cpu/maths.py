@@ -234,6 +234,23 @@ def keep_best(rivals: Array, number: Any, best: Array, winners: Array) -> None:
 
 
 @helper
+def pool(sums: Array, best: Array, winners: Array) -> None:
+    """`sums` holds every pool's first member, then every pool's second, and so on."""
+    copy(sums[: len(best)], best)
+    clear(winners)
+    for member in range(1, len(sums) // len(best)):
+        keep_best(sums[member * len(best) :], np.uint8(member), best, winners)
+
+
+@helper
+def pool_backward(dz: Array, winners: Array, dsums: Array) -> None:
+    for member in range(len(dsums) // len(dz)):
+        out, number = dsums[member * len(dz) :], np.uint8(member)
+        for i in range(len(dz)):
+            out[i] = dz[i] * (ONE if winners[i] == number else ZERO)
+
+
+@helper
 def add_up(lane: Lane, parts: Array, total: Array) -> None:
     """This lane's share of summing one row per lane."""
     start, stop = share(lane, len(total))

@@ -19,7 +19,7 @@ from layerloom.engine.cpu.lanes import Lane
 from layerloom.engine.cpu.threads import on_lanes
 from layerloom.engine.ops import Array
 
-WORDS = 192
+WORDS = 256
 SPINS_BEFORE_HELPING = 200
 SPINS_BEFORE_YIELDING = 2000
 _LANE_TYPE = numba.typeof(Lane(0, 1, 0))
