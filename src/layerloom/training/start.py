@@ -77,7 +77,9 @@ def _centres_on_the_data(
     features, units = op.centres.shape
     rows = random.permutation(samples.train)[:ROWS_FOR_CENTRES]
     (seen,) = Predictor(graph, weights, tensor.inputs)(samples.inputs(rows))
-    points = random.permutation(np.unique(seen.reshape(-1, features), axis=0))[:ROWS_FOR_CENTRES]
+    # `np.unique` would freeze the window while it sorted wide rows. Adding zero turns -0 into 0.
+    distinct = {point.tobytes(): point for point in seen.reshape(-1, features) + 0.0}
+    points = random.permutation(np.array(list(distinct.values())))[:ROWS_FOR_CENTRES]
     found = KMeans(min(units, len(points)), n_init=1, random_state=seed).fit(points)
     centres = np.resize(found.cluster_centers_, (units, features))
     neighbours = np.sort(cdist(centres, found.cluster_centers_), axis=1)[:, 1:3]
