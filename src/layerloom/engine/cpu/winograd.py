@@ -93,8 +93,10 @@ def convolve(plan: Plan, stage: Stage, op: ops.Convolve, x: Array) -> tuple[Arra
 
     def backward(dy: Array) -> tuple[Array]:
         dx, dweight = plan.input_gradient(stage, x), plan.gradient(op.weight)
-        turned = transformed(transposed(plan, rows(weight)), True, filters, channels)
-        dpadded = plan.array(plan.lanes, group, *padded, channels)
+        turned = plan.array(0, filters, channels)
+        if stage.wants_dx:
+            turned = transformed(transposed(plan, rows(weight)), True, filters, channels)
+        dpadded = plan.array(plan.lanes, group * stage.wants_dx, *padded, channels)
         dz, dpatch = plan.per_lane(y[0].size), plan.per_lane(16 * channels)
         parts = plan.array(plan.lanes, 16 * bool(dweight.size), channels, filters)
         dbiases = plan.per_lane(len(plan.gradient(op.bias)))
