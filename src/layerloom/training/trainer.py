@@ -48,9 +48,8 @@ class Trainer:
         check_fit(graph, samples)
         self._device = device = open_device(settings.device)
         # A GPU holds the batches itself, and says so if it cannot.
-        check_memory(
-            graph, min(settings.batch_size, len(samples.train)) * (settings.device == "cpu")
-        )
+        batch_size = min(settings.batch_size, len(samples.train))
+        check_memory(graph, batch_size if settings.device == "cpu" else 0)
         values = Layout(graph).pack(
             starting_weights(graph, samples, settings.seed, kept or {}), dtype
         )

@@ -20,10 +20,10 @@ def activate(plan: Plan, stage: Stage, op: ops.Activate, x: Array) -> tuple[Arra
     y = plan.array(*x.shape)
     plan.call(_activate, code, x.ravel(), y.ravel())
     seen = x if code == maths.GELU else y
-    return y, lambda dy: (through_activation(plan, code, seen, dy),)
+    return y, lambda dy: (_through_activation(plan, code, seen, dy),)
 
 
-def through_activation(plan: Plan, code: int, seen: Array, dy: Array) -> Array:
+def _through_activation(plan: Plan, code: int, seen: Array, dy: Array) -> Array:
     if code == maths.NONE:
         return dy
     dx = plan.array(*dy.shape)
@@ -107,7 +107,7 @@ def _drop(
 def add(plan: Plan, stage: Stage, op: ops.Sum, a: Array, b: Array) -> tuple[Array, Backward]:
     y = plan.sum(a, b, stage.activation)
     seen = y if stage.activation != maths.NONE else plan.nothing
-    return y, lambda dy: (through_activation(plan, stage.activation, seen, dy),) * 2
+    return y, lambda dy: (_through_activation(plan, stage.activation, seen, dy),) * 2
 
 
 @rule(ops.Product)
