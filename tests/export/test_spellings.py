@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import layerloom
-from layerloom.cli.latest import open_latest
 from layerloom.cli.main import main
+from layerloom.project.file import open_project
 from tests.export.models import answers_of
 
 LEVELS = {
@@ -47,6 +47,6 @@ def test_an_export_reads_other_spellings_as_the_app_does(project, tmp_path, name
     with pytest.warns(UserWarning):
         expected = layerloom.load(project).predict_proba(columns)
     raw = {column: np.array(values, object) for column, values in columns.items()}
-    _, chances = answers_of(tmp_path / name, open_latest(project).encoder, raw)
+    _, chances = answers_of(tmp_path / name, open_project(project).latest.encoder, raw)
     wrong = np.flatnonzero(np.abs(chances - expected).max(axis=1) > 1e-5)
     assert [[values[row] for values in columns.values()] for row in wrong] == []

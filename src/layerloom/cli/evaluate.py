@@ -8,15 +8,15 @@ from typing import Any
 from layerloom.analysis.figures import Listing
 from layerloom.analysis.score_figures import breakdown, score_listing
 from layerloom.analysis.wording import Scores, rows_judged
+from layerloom.cli.choosing import add_project, open_run
 from layerloom.cli.data_options import add_reading_options, reading_from
-from layerloom.cli.latest import open_latest
 from layerloom.cli.main import say, terminal_progress
 from layerloom.errors import Refusal
 from layerloom.export.study import study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("project", metavar="PROJECT.loom", type=Path)
+    add_project(parser)
     parser.add_argument(
         "data", metavar="DATA", type=Path, nargs="?",
         help="data with the right answers; without it, the held-back test rows",
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise Refusal(f"The report is a web page, so end {arguments.report} in .html.")
     if arguments.folds is not None and not 2 <= arguments.folds <= 100:
         raise Refusal("--folds must be from 2 to 100. Try 5.")
-    trained, progress = open_latest(arguments.project), terminal_progress()
+    trained, progress = open_run(arguments), terminal_progress()
     scores: dict[str, Any] = dict(trained.scores)
     if arguments.data or arguments.report or arguments.folds or not scores:
         found = study(trained, None, arguments.data, progress, reading_from(arguments))

@@ -1,15 +1,16 @@
-"""`layerloom export`: a project's latest run as weights, an ONNX model or source code."""
+"""`layerloom export`: a project's run as weights, an ONNX model or source code."""
 
 import argparse
 from pathlib import Path
 
+from layerloom.cli.choosing import add_project, open_run
 from layerloom.cli.main import say, terminal_progress
 from layerloom.errors import Refusal
 from layerloom.export.formats import FORMATS, format_for
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("project", type=Path, metavar="PROJECT.loom")
+    add_project(parser)
     parser.add_argument(
         "-o",
         "--output",
@@ -28,21 +29,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from layerloom.cli.latest import open_latest
     from layerloom.export.saving import export, export_layer
     from layerloom.project.runs import dataset_of
 
     if arguments.layer:
-        say(export_layer(open_latest(arguments.project), arguments.layer, arguments.output))
+        say(export_layer(open_run(arguments), arguments.layer, arguments.output))
         return
     if arguments.output.suffix.lower() == ".csv":
         raise Refusal("A .csv file holds one layer's weights. Name the layer with --layer.")
     kind = format_for(arguments.output, arguments.format)
-    latest = open_latest(arguments.project)
+    trained = open_run(arguments)
     progress, dataset = terminal_progress(), None
     if FORMATS[kind].is_run:
         try:
-            dataset = dataset_of(latest, progress)
+            dataset = dataset_of(trained, progress)
         except Refusal:
             say("The data has moved or changed, so the check uses the project's probe rows.")
-    say(export(latest, arguments.output, kind, dataset, progress).report)
+    say(export(trained, arguments.output, kind, dataset, progress).report)

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from layerloom.analysis import writing
+from layerloom.cli.choosing import add_project, open_run
 from layerloom.cli.data_options import add_reading_options, reading_from
-from layerloom.cli.latest import open_latest
 from layerloom.cli.main import say, terminal_progress
 from layerloom.data.encoding import TextInputs
 from layerloom.data.new_rows import read_new
@@ -24,8 +24,8 @@ ROWS_NAMED = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_project(parser)
     add = parser.add_argument
-    add("project", metavar="PROJECT.loom", type=Path)
     add(
         "data",
         metavar="DATA",
@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
     for given in filter(None, (arguments.project, data)):
         if output and output.exists() and given.exists() and output.samefile(given):
             raise Refusal(f"Writing to {output} would replace an input. Name another file.")
-    trained, progress = open_latest(arguments.project), terminal_progress()
+    trained, progress = open_run(arguments), terminal_progress()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     if arguments.forecast is not None:

@@ -1,6 +1,7 @@
 """`layerloom train`: from a data file to a saved, scored project."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -53,7 +54,7 @@ def run(arguments: Namespace) -> None:
     dataset, start = load.prepare(source, recipe, progress), Start()
     if donor:
         network, settings = donor.design.network, donor.design.settings
-        parent = donor.latest if donor.runs else None
+        parent = donor.chosen if donor.runs else None
         if encoding := encoding_to_keep(_built(network, dataset), dataset, parent):
             dataset = load.prepare(source, recipe.changed(encoding=encoding), progress)
         built = _built(network, dataset)
@@ -117,4 +118,4 @@ def _donor(name: str, freeze: list[str]) -> Project | None:
         node.changed(layer=node.layer.changed(frozen=True)) if node.name in freeze else node
         for node in nodes
     )
-    return Project(project.design.changed(network=Network(nodes=frozen)), project.runs)
+    return replace(project, design=project.design.changed(network=Network(nodes=frozen)))

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def load(path: str | Path, run: str = "") -> "LoadedModel":
-    """The model in a saved project: its latest run, or the run of the given name."""
+    """The model in a saved project: its chosen run, or the run of the given name."""
     from layerloom.project.loaded import load_model
 
     return load_model(path, run)

@@ -61,7 +61,9 @@ def save_project(project: Project, path: Path | str, progress: Progress = quietl
             progress(place / len(project.runs), "Saving")
             runs.append(_write_run(archive, f"runs/{place}", run))
         ways = routes(project, path.absolute().parent)
-        saved = SavedProject(design=project.design, runs=tuple(runs), routes=ways)
+        saved = SavedProject(
+            design=project.design, runs=tuple(runs), shown=project.shown, routes=ways
+        )
         archive.writestr(ZipInfo(INDEX), json.dumps(saved.model_dump(mode="json")))
         if excess := _excess(archive):
             raise Refusal(f"The project is too large to save: {excess}. Delete some runs.")
@@ -80,7 +82,8 @@ def open_project(path: Path | str, progress: Progress = quietly) -> Project:
                 runs.append(_read_run(archive, f"runs/{place}", run))
             if len({run.id for run in runs}) < len(runs):
                 raise ValueError("two runs have the same id")
-        return followed(Project(saved.design, tuple(runs)), path.absolute().parent, saved.routes)
+        project = Project(saved.design, tuple(runs), saved.shown)
+        return followed(project, path.absolute().parent, saved.routes)
     except Refusal:
         raise
     except OSError as error:

@@ -26,12 +26,10 @@ EMPTY_CELLS = ("None", "nan", "NaT", "<NA>")
 
 def load_model(path: str | Path, name: str) -> "LoadedModel":
     project = open_project(path)
-    runs = {"": project.latest} | {run.name: run for run in project.runs}
-    if name not in runs:
-        raise Refusal(f"The project has no run called {name}. It has {', '.join(list(runs)[1:])}.")
-    if warning := caution(runs[name]):
+    run = project.named(name) if name else project.chosen
+    if warning := caution(run):
         warnings.warn(warning, stacklevel=3)
-    return LoadedModel(runs[name])
+    return LoadedModel(run)
 
 
 class LoadedModel:

@@ -101,14 +101,30 @@ class Project:
     design: Design = field(default_factory=Design)
     runs: tuple[Run, ...] = ()
     """Oldest first."""
+    shown: str = ""
+    """The id of the run that the window showed when it saved. Training by command clears it."""
 
     @property
     def latest(self) -> Run:
-        """The run that the command line and Python use. A diverged one is the last resort."""
+        """The newest run. A diverged one is the last resort."""
         if not self.runs:
             raise Refusal("The project has not been trained yet. Train it first.")
         sound = [run for run in self.runs if run.snapshot.status != "diverged"]
         return (sound or self.runs)[-1]
+
+    @property
+    def chosen(self) -> Run:
+        """The run that the window reopens on, and that the command line and Python use."""
+        sound = (run for run in self.runs if run.snapshot.status != "diverged")
+        return next((run for run in sound if run.id == self.shown), self.latest)
+
+    def named(self, name: str) -> Run:
+        runs = {run.name: run for run in self.runs}
+        if name not in runs:
+            raise Refusal(
+                f"The project has no run called {name}. It has {', '.join(runs) or 'none'}."
+            )
+        return runs[name]
 
 
 def epoch_text(snapshot: Snapshot) -> str:

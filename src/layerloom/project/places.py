@@ -55,7 +55,7 @@ def moved(project: Project, moves: Mapping[str, str]) -> Project:
         return design.changed(recipe=design.recipe.changed(**new)) if design.recipe else design
 
     runs = tuple(replace(run, design=follow(run.design)) for run in project.runs)
-    return Project(follow(project.design), runs)
+    return replace(project, design=follow(project.design), runs=runs)
 
 
 def _exists(path: str) -> bool:

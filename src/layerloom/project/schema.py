@@ -47,5 +47,6 @@ class SavedProject(Frozen):
     version: int = VERSION
     design: Design
     runs: tuple[SavedRun, ...]
+    shown: str = ""
     routes: dict[str, str]
     """The way to each data file from the project's folder, for when they move together."""

@@ -201,7 +201,8 @@ class ProjectFiles(QObject):
 
     def _gatherer(self, with_scores: bool) -> Callable[[], Project]:
         design, runs = self._document.design, self._training.runs_to_save(with_scores)
-        return lambda: Project(design, runs())
+        shown = self._document.shown
+        return lambda: Project(design, runs(), shown.whole_id if shown else "")
 
     def _save_to(self, path: Path) -> None:
         gather = self._gatherer(with_scores=True)
@@ -281,7 +282,7 @@ class ProjectFiles(QObject):
         document.reset(project.design)
         if project.design.recipe == before:
             self._loader.reload()
-        document.show(project.latest if project.runs else None)
+        document.show(project.chosen if project.runs else None)
         self._announce()
 
     def _announce(self) -> None:
