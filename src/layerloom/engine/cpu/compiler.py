@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -26,7 +27,7 @@ OPTIONS = {
 
 def _cache_folder() -> str:
     """Numba notices changes to a loop's own file only, so the shared files name the folder."""
-    shared = ("compiler.py", "lanes.py", "maths.py", "matmul.py", "vectors.py")
+    shared = ("compiler.py", "lanes.py", "maths.py", "matmul.py", "tiles.py", "vectors.py")
     source = b"".join(Path(__file__).with_name(name).read_bytes() for name in shared)
     root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("layerloom", appauthor=False)
     return str(Path(root) / f"kernels-{hashlib.sha256(source).hexdigest()[:12]}")
@@ -102,8 +103,12 @@ def address_of(function: Any, lane_type: Any, arguments: tuple[Any, ...]) -> int
                 for kind in kinds
             ),
         )
-        function.compile(signature)
-        compiled = function.overloads[signature]
-        name = compiled.fndesc.llvm_func_name
-        _addresses[function, kinds] = compiled.library.get_pointer_to_function(name)
+        _addresses[function, kinds] = machine_code(function, signature)
     return _addresses[function, kinds]
+
+
+@cache
+def machine_code(function: Any, signature: tuple[Any, ...]) -> int:
+    function.compile(signature)
+    compiled = function.overloads[signature]
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))

@@ -14,7 +14,7 @@ from layerloom.engine.cpu import maths, winograd
 from layerloom.engine.cpu.compiler import flat, helper, kernel
 from layerloom.engine.cpu.dense import transposed
 from layerloom.engine.cpu.lanes import Lane, share
-from layerloom.engine.cpu.matmul import HAS_SMALL_KERNELS, matmul
+from layerloom.engine.cpu.matmul import matmul
 from layerloom.engine.cpu.plan import Plan, rule
 from layerloom.engine.cpu.pooling import grid, pool_places
 from layerloom.engine.cpu.vectors import WIDTH, copy_vector
@@ -23,8 +23,7 @@ from layerloom.engine.planning import Backward
 from layerloom.engine.stages import Stage
 
 BAND_NUMBERS = 7000
-FEWEST_WINDOWS = 48 if HAS_SMALL_KERNELS else 240
-"""A BLAS that repacks the filters for every band needs long bands to repay it."""
+FEWEST_WINDOWS = 48
 
 
 @rule(ops.Convolve)

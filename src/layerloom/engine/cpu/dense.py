@@ -6,6 +6,7 @@ from layerloom.engine.cpu.compiler import flat, kernel
 from layerloom.engine.cpu.lanes import Lane, share
 from layerloom.engine.cpu.matmul import matmul
 from layerloom.engine.cpu.plan import Plan, rule
+from layerloom.engine.cpu.tiles import turn
 from layerloom.engine.ops import Array
 from layerloom.engine.planning import Backward, rows
 from layerloom.engine.stages import Stage
@@ -21,12 +22,7 @@ def transposed(plan: Plan, matrix: Array) -> Array:
 @kernel
 def _transpose(lane: Lane, matrix: Array, turned: Array) -> None:
     start, stop = share(lane, len(turned))
-    for left in range(0, len(matrix), 16):
-        strip = matrix[left : left + 16]
-        for row in range(start, stop):
-            out = turned[row, left:]
-            for i in range(len(strip)):
-                out[i] = strip[i, row]
+    turn(matrix[:, start:stop], turned[start:stop, :])
 
 
 @rule(ops.Affine)

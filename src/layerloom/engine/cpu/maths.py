@@ -71,9 +71,9 @@ def _gelu_gate(x: Any) -> Any:
 @helper
 def _function(code: int, x: Any) -> Any:
     if code == RELU:
-        return ZERO if x < 0 else x
+        return larger(x, ZERO)
     if code == LEAKY_RELU:
-        return LEAK * x if x < 0 else x
+        return larger(x, LEAK * x)
     if code == SIGMOID:
         return sigmoid(x)
     if code == TANH:
@@ -230,7 +230,7 @@ def keep_best(rivals: Array, number: Any, best: Array, winners: Array) -> None:
     for i in range(len(winners)):
         winners[i] = max(winners[i], number if rivals[i] > best[i] else winners.dtype.type(0))
     for i in range(len(best)):
-        best[i] = max(best[i], rivals[i])
+        best[i] = larger(rivals[i], best[i])
 
 
 @helper

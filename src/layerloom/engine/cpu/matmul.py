@@ -1,4 +1,4 @@
-"""Matrix products inside kernels, by the BLAS that comes with SciPy."""
+"""Matrix products inside kernels: by the BLAS that comes with SciPy, or where quicker by tiles."""
 
 from typing import Any
 
@@ -10,7 +10,8 @@ from numba.core import cgutils
 from numba.extending import get_cython_function_address
 from threadpoolctl import ThreadpoolController
 
-from layerloom.engine.cpu.compiler import helper, intrinsic
+from layerloom.engine.cpu.compiler import helper, intrinsic, machine_code
+from layerloom.engine.cpu.tiles import NARROW, tiled_product
 from layerloom.engine.ops import Array
 
 for _name in ("sgemm", "dgemm"):
@@ -22,28 +23,52 @@ _AS_IT_IS, _TRANSPOSED = b"NT"
 
 BLAS = ThreadpoolController().select(user_api="blas").lib_controllers
 
+# OpenBLAS repacks both matrices before it multiplies them, except small ones with AVX-512. So with
+# that, products are cut into small blocks. On other processors, tiles do all but the largest.
+_PROCESSORS = {library.architecture for library in BLAS if library.internal_api == "openblas"}
+HAS_SMALL_KERNELS = bool(_PROCESSORS & {"SkylakeX", "Cooperlake", "SapphireRapids"})
+TILES_PAY = bool(_PROCESSORS) and not HAS_SMALL_KERNELS
+SMALL_PRODUCT, BLOCK = 1_000_000, 128
+MANY_ROWS, MANY_WEIGHTS = 128, 65_536
 
-# With AVX-512, OpenBLAS multiplies small matrices where they lie, but first repacks larger ones,
-# which costs a quarter of the time at our sizes. So there, products are cut into small blocks.
-HAS_SMALL_KERNELS = any(
-    getattr(library, "architecture", "") in ("SkylakeX", "Cooperlake", "SapphireRapids")
-    for library in BLAS
-)
-_SMALL_PRODUCT = np.array([1_000_000 * HAS_SMALL_KERNELS], np.int64)
-binding.add_symbol("layerloom_small_product", _SMALL_PRODUCT.ctypes.data)
-BLOCK = 128
+_CHOICES = np.zeros(9, np.int64)
+"""At 0, whether to use blocks. At 4 and 8, where the tiles' code for numbers of that size lies."""
+binding.add_symbol("layerloom_choices", _CHOICES.ctypes.data)
+
+
+def choose_method(
+    dtype: np.dtype[Any], blocks: bool = HAS_SMALL_KERNELS, tiles: bool = TILES_PAY
+) -> None:
+    """Kernels call the tiles by address, so those are compiled once, and only where they pay."""
+    matrix = numba.types.Array(numba.from_dtype(dtype), 2, "A")
+    signature = (matrix, matrix, matrix, numba.boolean)
+    _CHOICES[0] = blocks
+    _CHOICES[dtype.itemsize] = machine_code(tiled_product, signature) if tiles else 0
 
 
 @intrinsic
-def _small_product(typing: Any) -> Any:
+def _choice(typing: Any, place: Any) -> Any:
     """Read when the kernel runs, since a cached kernel may meet another BLAS."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        name, module = "layerloom_small_product", builder.module
-        cell = module.globals.get(name) or ir.GlobalVariable(module, ir.IntType(64), name)
-        return builder.load(cell)
+        name, module = "layerloom_choices", builder.module
+        first = module.globals.get(name) or ir.GlobalVariable(module, ir.IntType(64), name)
+        return builder.load(builder.gep(first, values))
 
-    return numba.int64(), generate
+    return numba.int64(numba.int64), generate
+
+
+@intrinsic
+def _call_at(typing: Any, address: Any, arguments: Any) -> Any:
+    """Call a compiled function that returns nothing."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        calls, given = context.call_conv, cgutils.unpack_tuple(builder, values[1])
+        kind = calls.get_function_type(numba.void, arguments)
+        function = builder.inttoptr(values[0], kind.as_pointer())
+        calls.call_function(builder, function, numba.void, arguments, given)
+
+    return numba.void(numba.int64, arguments), generate
 
 
 @intrinsic
@@ -90,11 +115,15 @@ def matmul(a: Array, b: Array, out: Array, accumulate: bool) -> None:
     if out.size == 0:
         return
     (rows, inner), columns = a.shape, b.shape[1]
+    tiles = _choice(out.itemsize)
+    if tiles and columns >= NARROW and (rows < MANY_ROWS or b.size <= MANY_WEIGHTS):
+        _call_at(tiles, (a, b, out, bool(accumulate)))
+        return
     height, depth, width = rows, inner, columns
     along_rows = b.strides[1] == b.itemsize and b.strides[0] < 1024 * b.itemsize
-    if 0 < _small_product() < rows * inner * columns and along_rows:
+    if _choice(0) and rows * inner * columns > SMALL_PRODUCT and along_rows:
         depth, width = min(inner, BLOCK), min(columns, BLOCK)
-        height = _small_product() // (depth * width) // 12 * 12
+        height = SMALL_PRODUCT // (depth * width) // 12 * 12
     for k in range(0, inner, depth):
         for j in range(0, columns, width):
             for i in range(0, rows, height):

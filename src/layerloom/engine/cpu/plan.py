@@ -7,6 +7,7 @@ import numpy as np
 from layerloom.engine.cpu import maths
 from layerloom.engine.cpu.compiler import kernel
 from layerloom.engine.cpu.lanes import Lane, share
+from layerloom.engine.cpu.matmul import choose_method
 from layerloom.engine.cpu.runner import Program
 from layerloom.engine.cpu.threads import cores
 from layerloom.engine.ops import Array
@@ -23,6 +24,7 @@ def lanes_for(operations: int) -> int:
 class Plan(BasePlan):
     def __init__(self, state: State, batch: int, lanes: int) -> None:
         super().__init__(state, batch)
+        choose_method(self.dtype)
         self.lanes = lanes
         self.program = Program(lanes, state.halt)
         self.call = self.program.call

@@ -9,13 +9,15 @@ from functools import reduce
 from typing import Any
 
 import numba
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils
 
 from layerloom.engine.cpu.compiler import intrinsic
 from layerloom.engine.ops import Array
 
 WIDTH = 16
+REGISTER = WIDTH if binding.get_host_cpu_features().get("avx512f") else WIDTH // 2
+"""Code that holds many vectors at once takes them at this width, so that they stay in registers."""
 
 
 def _vector_step(source: Any, target: Any, add: bool) -> Any:
@@ -52,13 +54,17 @@ def add_vector(typing: Any, source: Any, start: Any, target: Any, place: Any) ->
 
 @intrinsic
 def larger(typing: Any, a: Any, b: Any) -> Any:
-    """`max(a, b)` with no promise about NaN, which lets a search for the largest use vectors."""
+    """`max(a, b)`, or NaN if either is.
+
+    With Python's `max`, a search for the largest takes one number at a time, and `b = max(a, b)`
+    becomes a masked write, which AMD's AVX2 does several times slower than a plain one.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = values[0].type
         shape = ir.FunctionType(kind, [kind, kind])
-        function = builder.module.declare_intrinsic("llvm.maxnum", [kind], shape)
-        return builder.call(function, values, fastmath=("nnan", "nsz"))
+        function = builder.module.declare_intrinsic("llvm.maximum", [kind], shape)
+        return builder.call(function, values, fastmath=("nsz",))
 
     return a(a, a), generate
 
@@ -73,7 +79,7 @@ def sandwich(matrix: Array) -> Callable[..., Any]:
     def typed(typing: Any, source: Any, start: Any, target: Any, end: Any, channels: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
             vector, whole = (
-                ir.VectorType(context.get_data_type(source.dtype), WIDTH),
+                ir.VectorType(context.get_data_type(source.dtype), REGISTER),
                 ir.IntType(64),
             )
 
@@ -86,12 +92,12 @@ def sandwich(matrix: Array) -> Callable[..., Any]:
 
             def mix(shares: Array, items: Sequence[Any]) -> Any:
                 pairs = zip(shares.astype(float).tolist(), items, strict=True)
-                terms = [builder.fmul(item, vector([s] * WIDTH)) for s, item in pairs if s]
+                terms = [builder.fmul(item, vector([s] * REGISTER)) for s, item in pairs if s]
                 return reduce(builder.fadd, terms)
 
-            with cgutils.for_range_slice(builder, whole(0), values[4], whole(WIDTH)) as (run, _):
+            with cgutils.for_range_slice(builder, whole(0), values[4], whole(REGISTER)) as (run, _):
                 # The last vector overlaps the one before it, and so stays inside the channels.
-                last = builder.sub(values[4], whole(WIDTH))
+                last = builder.sub(values[4], whole(REGISTER))
                 channel = builder.select(builder.icmp_signed("<", run, last), run, last)
                 sides = range(matrix.shape[1])
                 columns = [
