@@ -3,6 +3,7 @@
     python -m tests.benchmarks.speed [NETWORK ...] [--only train|predict] [--peers torch,...]
 
 Each timing has a process of its own, so that no library's threads or memory disturb another's.
+With `--avx2`, no library may use AVX-512.
 """
 
 import argparse
@@ -16,6 +17,16 @@ from statistics import geometric_mean
 from tests.benchmarks.speed.work import WORK
 
 PEERS = ("torch", "jax-jit", "jax-scan", "scikit-learn", "floor")
+# Many laptops have no AVX-512. These hold Numba, OpenBLAS, PyTorch and JAX to what such a one has.
+ONLY_AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+}
 
 
 def measure_here(who, name, task):
@@ -43,7 +54,7 @@ def measure(who, name, task):
         k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
     }
     command = [sys.executable, "-m", __package__, name, "--only", task, "--here", who]
-    return json.loads(subprocess.check_output(command, env=clean))
+    return json.loads(subprocess.check_output(command, env=clean | arguments.limits))
 
 
 def report_training(names, peers):
@@ -78,6 +89,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", default=list(WORK))
 parser.add_argument("--only", choices=["train", "predict"])
 parser.add_argument("--peers", default=",".join(PEERS))
+parser.add_argument("--avx2", dest="limits", action="store_const", const=ONLY_AVX2, default={})
 parser.add_argument("--here", help=argparse.SUPPRESS)
 arguments = parser.parse_args()
 if arguments.here:

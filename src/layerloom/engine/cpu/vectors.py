@@ -16,7 +16,8 @@ from layerloom.engine.cpu.compiler import intrinsic
 from layerloom.engine.ops import Array
 
 WIDTH = 16
-REGISTER = WIDTH if binding.get_host_cpu_features().get("avx512f") else WIDTH // 2
+_FEATURES = numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten()
+REGISTER = WIDTH if "+avx512f" in _FEATURES else WIDTH // 2
 """Code that holds many vectors at once takes them at this width, so that they stay in registers."""
 
 
