@@ -32,8 +32,9 @@ def create_application() -> QApplication:
     theme.changed.connect(lambda: apply_style(application, theme.colours))
     application.styleHints().colorSchemeChanged.connect(lambda _: choose_theme())
 
-    # While a job computes in Python, the window gets its turn after this many seconds.
-    sys.setswitchinterval(0.0003)
+    # While a job computes in Python, the window gets its turn after this many seconds. Drawing a
+    # page takes hundreds of turns, since Qt asks for one at every call into Python.
+    sys.setswitchinterval(0.00005)
     # A collection that began on another thread would destroy widgets there.
     gc.disable()
     collector = QTimer(application, interval=500)

@@ -20,7 +20,9 @@ from layerloom.progress import Progress
 def get_ready(jobs: Jobs, build_page: Callable[[str], Any]) -> None:
     """Each stage is some work for a thread, and then a short piece for the window's own."""
     stages: list[tuple[Callable[[Progress], object], Callable[[], object]]] = [
-        (lambda _: _load(".data.load"), lambda: build_page("data")),
+        # The first piece is short, since it may follow straight on from the window's first paint.
+        (lambda _: _load(".data.load"), lambda: _load(".gui.data.page")),
+        (lambda _: None, lambda: build_page("data")),
         (_describe_layers, lambda: _load(".gui.network_page")),
         (lambda _: None, lambda: build_page("network")),
         (_prepare_the_trainer, lambda: build_page("network").complete()),
