@@ -107,8 +107,9 @@ class Pace(QObject):
     def _charge(self, step: Callable[[], None], earlier: float = 0.0) -> None:
         began = perf_counter()
         step()
-        # Paint now, so that the painting is counted too.
-        QCoreApplication.sendPostedEvents(self._widget.window(), QEvent.Type.UpdateRequest)
+        # In training, paint now so that it is counted too. Otherwise one paint serves all views.
+        if self._document.training:
+            QCoreApplication.sendPostedEvents(self._widget.window(), QEvent.Type.UpdateRequest)
         self._spent += earlier + perf_counter() - began
         if not self._busy:
             self._rest()
