@@ -10,7 +10,7 @@ import sys
 import tempfile
 from time import perf_counter
 
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QEventLoop, QPointF
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -94,8 +94,10 @@ def main(nodes=300):
     window.show()
     QTest.qWaitForWindowExposed(window)
     window.begin(None)  # As the app does. It takes loaded modules out of the collector's sight.
+    loop = QEventLoop()  # QTest.qWait would keep the interpreter's lock from the loading thread.
+    window.document.jobs.changed.connect(loop.quit)
     while window.document.jobs.running:
-        QTest.qWait(20)
+        loop.exec()
     desk = Hands().attach(window.document, window.page("network"))
     network = residual_network(nodes)
     print(f"Opening {len(network.nodes)} nodes: {timed(lambda: desk.open(network)):.0f} ms")
